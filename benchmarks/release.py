@@ -41,7 +41,8 @@ for line in sys.stdin:
         patients = [X.iloc[i] for i in range(5)]
     start = time.process_time()
     for patient in patients:
-        explainer.explain(patient).notes
+        explanation = explainer.explain(patient)
+        explanation.coefficients, explanation.notes
     print((time.process_time() - start) / len(patients), flush=True)
 """
 

@@ -190,11 +190,14 @@ class Encoding:
         frame.columns = self.names
         return frame
 
-    def describe(self, patient: Patient) -> pd.Series:
-        """One patient as a Series that keeps each cell's own type."""
+    def cells(self, patient: Patient) -> np.ndarray:
+        """One patient's cells, each of its own type."""
         pairs = zip(self.columns, patient.values.tolist(), strict=True)
-        cells = np.array([column.decode_one(value) for column, value in pairs], dtype=object)
-        return pd.Series(cells, self.names, dtype=object, name=patient.name, copy=False)
+        return np.array([column.decode_one(value) for column, value in pairs], dtype=object)
+
+    def describe(self, patient: Patient) -> pd.Series:
+        """The same as a Series."""
+        return pd.Series(self.cells(patient), self.names, dtype=object, name=patient.name)
 
     def design(self, values: np.ndarray) -> np.ndarray:
         """Values to design, which may be the same array. The terms of a missing cell are NaN."""

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from survlime.results.display import Summarised
+from survlime.results.later import MadeLater
 from survlime.results.steps import changes, feature_importance, ranked, round_steps, step_labels
 from survlime.results.storage import Storable
 from survlime.wording import Vocabulary
@@ -19,7 +20,7 @@ if TYPE_CHECKING:
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Explanation(Summarised, Storable):
+class Explanation(MadeLater, Summarised, Storable):
     """The Cox model that best imitates the black box near one patient.
 
     A term is a numeric column, per unit, or ``column=level`` against the column's first level.

@@ -13,6 +13,7 @@ from survlime.models import Predictor
 from survlime.paper import PaperMethod
 from survlime.results import notes
 from survlime.results.explanation import Explanation
+from survlime.results.later import later
 from survlime.results.timeline import timeline
 
 CURVES, LIMITS = pd.Index(["black_box", "surrogate"]), pd.Index(["lower", "upper"])
@@ -43,27 +44,27 @@ def summarise(
         *notes.on_draw(fit, design.scales),
         *notes.on_time(features, line.estimate, line.relevance),
     )
-    terms, times = features.encoding.terms, pd.Index(method.times, name="time")
-    grid = times if method.grid is method.times else pd.Index(method.grid, name="time")
-    some_times = pd.Index(line.times, name="time")
+    terms, by_time = features.encoding.terms, line.estimate
+    cells, names = features.encoding.cells(patient), features.encoding.names
+    curves = [surrogate.own_curve, surrogate.fitted_curve]
     return Explanation(
         method=method.name,
         cause=predictor.cause,
         name=patient.name,
-        patient=features.encoding.describe(patient),
-        coefficients=pd.Series(fit.coefficients, terms, name="coefficient", copy=False),
-        standard_errors=pd.Series(fit.errors, terms, name="standard_error", copy=False),
-        scales=pd.Series(design.scales, terms, name="scale", copy=True),
+        patient=later(pd.Series, cells, names, dtype=object, name=patient.name),
+        coefficients=later(pd.Series, fit.coefficients, terms, name="coefficient"),
+        standard_errors=later(pd.Series, fit.errors, terms, name="standard_error"),
+        scales=later(pd.Series, design.scales, terms, name="scale", copy=True),
         terms=features.terms,
         fidelity=fidelity,
         effective_sample_size=fit.effective_sample_size,
         notes=cautions,
-        cumulative_hazards=_frame([surrogate.own_curve, surrogate.fitted_curve], times, CURVES),
-        band=_frame(line.band, grid, LIMITS),
-        coefficients_by_time=_frame(line.estimate.coefficients, some_times, terms),
-        errors_by_time=_frame(line.estimate.errors, some_times, terms),
+        cumulative_hazards=later(_by_time, curves, method.times, CURVES),
+        band=later(_by_time, line.band, method.grid, LIMITS),
+        coefficients_by_time=later(_by_time, by_time.coefficients, line.times, terms),
+        errors_by_time=later(_by_time, by_time.errors, line.times, terms),
     )
 
 
-def _frame(rows: Any, times: pd.Index, names: pd.Index) -> pd.DataFrame:
-    return pd.DataFrame(np.transpose(rows), times, names, copy=False)
+def _by_time(rows: Any, times: np.ndarray, names: pd.Index) -> pd.DataFrame:
+    return pd.DataFrame(np.transpose(rows), pd.Index(times, name="time"), names, copy=False)
