@@ -89,7 +89,7 @@ def take_logs(hazards: np.ndarray, weights: np.ndarray) -> LogCurves:
     """
     lost = np.flatnonzero((hazards.min(axis=0) == 0) | (hazards.max(axis=0) == np.inf))
     filled = np.zeros(hazards.shape[1])
-    suspect = hazards.take(lost, axis=1)
+    suspect = hazards[:, lost]
     filled[lost] = ((suspect == 0) | (suspect == np.inf)).mean(axis=0)
     kept = np.flatnonzero(filled < 1)
     if not len(kept) and hazards.any():
@@ -106,8 +106,9 @@ def take_logs(hazards: np.ndarray, weights: np.ndarray) -> LogCurves:
         logs = np.log(hazards)
     weights = np.where(logs[:, 0] == np.inf, 0, weights)
     mended = np.flatnonzero(filled[kept])
-    for j in mended:
-        logs[:, j] = _fill_in(logs[:, j].copy(), logs[:, j - 1] if j else np.zeros(len(logs)))
+    logs[:, mended] = raised = _raise_zeros(logs[:, mended])
+    for j in mended[raised.max(axis=0) == np.inf]:
+        logs[:, j] = _continue(logs[:, j], logs[:, j - 1] if j else np.zeros(len(logs)))
     share = weights / weights.sum()
     with np.errstate(invalid="ignore"):
         mean_hazard = share @ hazards
@@ -115,11 +116,13 @@ def take_logs(hazards: np.ndarray, weights: np.ndarray) -> LogCurves:
     return LogCurves(kept, logs, weights, mean_hazard, filled[kept])
 
 
-def _fill_in(now: np.ndarray, before: np.ndarray) -> np.ndarray:
+def _raise_zeros(logs: np.ndarray) -> np.ndarray:
+    """Replace each ln 0 by the logarithm of half the smallest positive H at its time."""
+    return np.maximum(logs, np.where(logs > -np.inf, logs, np.inf).min(axis=0) - np.log(2))
+
+
+def _continue(now: np.ndarray, before: np.ndarray) -> np.ndarray:
     """Replace one time's infinite ln H. A continued curve stays above the known ones."""
-    known = now[np.isfinite(now)]
-    now = np.maximum(now, known.min() - np.log(2))
-    if (infinite := now == np.inf).any():
-        usual_rise = np.mean((now - before)[~infinite])
-        now[infinite] = np.maximum(before[infinite] + usual_rise, known.max())
-    return now
+    known = now < np.inf
+    continued = before + np.mean((now - before)[known])
+    return np.where(known, now, np.maximum(continued, now[known].max()))

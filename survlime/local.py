@@ -46,12 +46,15 @@ class LocalMethod:
         curves = take_logs(hazards, weights)
         answers = weigh_times(curves, self.widths)
         fit = self.regression.fit(design, answers.target, curves.weights)
-
-        # The best a_j is the mean of what b leaves over. Add the patient's own b'z to it.
-        share = curves.weights / curves.weights.sum()
-        log_hazard = share @ curves.values - share @ fit.fitted + fit.fitted[-1]
         own = hazards[-1].copy()
-        return Surrogate(fit, curves.hazard(log_hazard, own), own, hazards, curves, answers)
+        fitted = curves.hazard(fitted_logs(curves, fit), own)
+        return Surrogate(fit, fitted, own, hazards, curves, answers)
+
+
+def fitted_logs(curves: LogCurves, fit: Fit) -> np.ndarray:
+    """The patient's a_j + b'z, where the best a_j is the mean of what b leaves over."""
+    share = curves.weights / curves.weights.sum()
+    return share @ curves.values - share @ fit.fitted + fit.fitted[-1]
 
 
 def weigh_times(curves: LogCurves, widths: np.ndarray) -> Answers:

@@ -31,7 +31,7 @@ def pulls(basis: np.ndarray, residuals: np.ndarray) -> np.ndarray:
 
 def independent_errors(pulls: np.ndarray) -> np.ndarray:
     """The rule for independent neighbours: the variances of the blocks add up."""
-    return np.sqrt(_scatter(pulls, len(pulls)))
+    return np.sqrt(_scatter(pulls - pulls.mean(axis=0), len(pulls)))
 
 
 def sobol_errors(pulls: np.ndarray) -> np.ndarray:
@@ -42,12 +42,12 @@ def sobol_errors(pulls: np.ndarray) -> np.ndarray:
     """
     if len(pulls) < 64:
         return independent_errors(pulls)
+    pulls = pulls - pulls.mean(axis=0)
     gain = _scatter(pulls, 8).sum(axis=0) / np.maximum(_scatter(pulls, 64).sum(axis=0), 1e-300)
     return np.sqrt(_scatter(pulls, 16) * gain.clip(1 / 8, 1))
 
 
 def _scatter(pulls: np.ndarray, count: int) -> np.ndarray:
-    """The variance of the pulls' sum, if they formed ``count`` independent blocks."""
+    """The variance of the centred pulls' sum, if they formed ``count`` independent blocks."""
     joined = pulls.reshape(count, len(pulls) // count, *pulls.shape[1:]).sum(axis=1)
-    joined -= joined.mean(axis=0)
     return np.einsum("bdt,bdt->dt", joined, joined) * count / (count - 1)

@@ -40,7 +40,7 @@ class PaperMethod:
         on_grid, parts = [], []
         for chunk in chunks:
             parts.append(self.collapse(*self.cells(chunk)))
-            on_grid.append(chunk.take(np.searchsorted(self.times, self.grid), axis=1))
+            on_grid.append(chunk[:, np.searchsorted(self.times, self.grid)])
         targets, totals = (join(part) for part in zip(*parts, strict=True))
         fit = self.solve(design, weights, targets, totals)
 

@@ -10,11 +10,13 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from survlime.curves import LogCurves
 from survlime.inputs.design import Design
-from survlime.local import LocalMethod, Surrogate, join
+from survlime.local import LocalMethod, Surrogate, fitted_logs, join
 from survlime.models import Predictor
 from survlime.models.proportional import ScaledCurve
 from survlime.paper import PaperMethod
+from survlime.regression import Answers
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,19 +32,19 @@ class ProportionalMethod(LocalMethod):
     def __init__(self, method: LocalMethod, shape: np.ndarray) -> None:
         vars(self).update(vars(method))
         self.general, self.shape = method, shape
-        self.at_last = LocalMethod(method.grid[-1:], method.regression)
 
     def fit(self, design: Design, weights: np.ndarray, chunks: Iterable[np.ndarray]) -> Surrogate:
         last = join(chunks)
         if not 1e-100 < last.min() <= last.max() < 1e100:  # zeros and infinities need every time
             hazards = np.where(self.shape > 0, last, 0) * self.shape
             return super().fit(design, weights, [hazards])
-        one = self.at_last.fit(design, weights, [last])
-        curves = {
-            "fitted_curve": one.fitted_curve * self.shape,
-            "own_curve": one.own_curve * self.shape,
-        }
-        return ProportionalSurrogate(**vars(one) | curves, shape=self.shape)
+        logs, mean = np.log(last), weights @ last / weights.sum()
+        curves = LogCurves(np.zeros(1, int), logs, weights, mean, filled=np.zeros(1))
+        answers = Answers(logs, weights, np.ones(1))
+        fit = self.regression.fit(design, answers.target, weights)
+        fitted = np.exp(fitted_logs(curves, fit).clip(max=700)) * self.shape
+        own = last[-1] * self.shape
+        return ProportionalSurrogate(fit, fitted, own, last, curves, answers, self.shape)
 
 
 def simplify(

@@ -31,24 +31,21 @@ class Problem:
         """The same problem with only the terms that a boolean mask marks."""
         return self if terms.all() else replace(self, design=self.design[:, terms])
 
-    def standardised(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        """Fold in the weights and the intercept, and give each column of the design length 1.
-
-        Returns the design, the target and the columns' former lengths.
-        """
+    def folded(self, values: np.ndarray) -> np.ndarray:
+        """Fold the weights and the intercept into a copy of the design, or of a target."""
         share = self.weights / self.weights.sum()
         # Subtracting a row first leaves a constant column exactly 0.
-        design = self.design - (self.design[share.argmax()] if self.intercept else 0.0)
-        design, target = design.astype(float, copy=False), self.target
+        values = np.subtract(values, values[share.argmax()] if self.intercept else 0, dtype=float)
         if self.intercept:
-            design -= share @ design
-            target = target - share @ target
-        root = np.sqrt(share)
-        design *= root[:, None]
+            values -= share @ values
+        return np.multiply(values.T, np.sqrt(share), out=values.T).T
+
+    def standardised(self) -> tuple[np.ndarray, np.ndarray]:
+        """Return the folded design with columns of length 1, and their former lengths."""
+        design = self.folded(self.design)
         lengths = np.sqrt(np.einsum("kd,kd->d", design, design))
         lengths[lengths == 0] = 1
-        design /= lengths
-        return design, (target.T * root).T, lengths
+        return np.divide(design, lengths, out=design), lengths
 
 
 class Estimate(NamedTuple):
@@ -58,18 +55,29 @@ class Estimate(NamedTuple):
     errors: np.ndarray
 
 
+class Projection:
+    """An orthonormal basis of a problem's design. Projecting a target on it is least squares."""
+
+    def __init__(self, problem: Problem, error_rule: ErrorRule) -> None:
+        self.problem, self.error_rule = problem, error_rule
+        design, lengths = problem.standardised()
+        self.mix, determined = whiten(design)
+        self.basis = design @ self.mix
+        self.unit = np.where(determined, 1 / lengths, np.nan)[:, None]
+
+    def solve(self, target: np.ndarray) -> Estimate:
+        """Fit the problem's own target, or any other with a row a neighbour."""
+        targets = self.problem.folded(target).reshape(len(target), -1)
+        along = self.basis.T @ targets
+        # How differently would other neighbours have come out? See monte_carlo.py.
+        errors = self.error_rule(self.mix @ pulls(self.basis, targets - self.basis @ along))
+        shape = (len(self.unit), *target.shape[1:])
+        return Estimate(*((part * self.unit).reshape(shape) for part in (self.mix @ along, errors)))
+
+
 def least_squares(problem: Problem, error_rule: ErrorRule = independent_errors) -> Estimate:
-    """Solve the problem by projecting the target on an orthonormal basis of the design."""
-    design, target, lengths = problem.standardised()
-    targets = target.reshape(len(target), -1)
-    mix, determined = whiten(design)
-    basis = design @ mix
-    projection = basis.T @ targets
-    # How differently would other neighbours have come out? See monte_carlo.py.
-    errors = error_rule(mix @ pulls(basis, targets - basis @ projection))
-    unit = np.where(determined, 1 / lengths, np.nan)[:, None]
-    shape = (len(lengths), *target.shape[1:])
-    return Estimate((mix @ projection * unit).reshape(shape), (errors * unit).reshape(shape))
+    """Solve the problem."""
+    return Projection(problem, error_rule).solve(problem.target)
 
 
 def whiten(design: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -129,6 +137,7 @@ class Fit:
     used: np.ndarray  # marks the terms that were in the regression
     fitted: np.ndarray  # b'design_k, for each neighbour
     weights: np.ndarray  # each neighbour's whole weight in the objective
+    projection: Projection | None = None  # if it was least squares
 
     @classmethod
     def of(cls, design: Design, used: np.ndarray, found: Estimate, weights: np.ndarray) -> "Fit":
@@ -158,4 +167,6 @@ class Regression:
         """Regress one number a neighbour on the design's free terms, or on those selected."""
         problem = Problem(design.values, target, weights, intercept)
         used = self.select(problem, design) if self.select else design.free
-        return Fit.of(design, used, least_squares(problem.keep(used), self.error_rule), weights)
+        projection = Projection(problem.keep(used), self.error_rule)
+        fit = Fit.of(design, used, projection.solve(target), weights)
+        return replace(fit, projection=projection)

@@ -25,7 +25,7 @@ def lasso_path(
     from sklearn.exceptions import ConvergenceWarning
     from sklearn.linear_model import lars_path_gram
 
-    design, target, spread = problem.standardised()
+    (design, spread), target = problem.standardised(), problem.folded(problem.target)
     emphasis = np.ones(len(spread)) if deviation is None else deviation / spread
     design = design * emphasis
     size = np.linalg.norm(target) or 1.0  # the solver's tolerances are absolute
@@ -109,7 +109,7 @@ class Selection:
 
 
 def _normal_equations(problem: Problem) -> tuple[np.ndarray, np.ndarray]:
-    design, target, _ = problem.standardised()
+    design, target = problem.standardised()[0], problem.folded(problem.target)
     return design.T @ design + RIDGE * np.eye(design.shape[1]), design.T @ target
 
 

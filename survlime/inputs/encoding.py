@@ -20,6 +20,7 @@ from survlime.inputs.column_kinds import cast, read_column
 from survlime.inputs.containers import is_polars, is_sparse, nan_means_null, to_pandas, to_polars
 
 MAX_TERMS = 2000
+PLAIN = {np.dtype(code) for code in "d?" + np.typecodes["AllInteger"]}  # decoding rounds none
 
 
 class Patient(NamedTuple):
@@ -53,6 +54,8 @@ class Encoding:
         The columns' and the terms' names.
     column_of_term : numpy.ndarray
         For each term, the position of its column.
+    is_plain : bool
+        Whether the values are the rows' own numbers.
 
     Examples
     --------
@@ -92,6 +95,7 @@ class Encoding:
         self._nan_to_null = nan_means_null(X) if is_polars(X) else []
         dtypes = {column.dtype for column in self.columns}
         plain = len(dtypes) == 1 and not self.has_levels.any() and np.dtype(object) not in dtypes
+        self.is_plain = not self.has_levels.any() and all(each in PLAIN for each in dtypes)
         self._shared_dtype = dtypes.pop() if plain else None
         self.derived: dict[int, Callable[[Any], Any]] = {}  # by position; see inputs.derived
 

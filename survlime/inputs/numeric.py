@@ -77,7 +77,8 @@ class NumericFeature:
             return codes[nearest(codes, values)]
         if self.step:
             values = own + self.step * np.round((values - own) / self.step)
-        return values.clip(*self.range_holding(own))
+        low, high = self.range_holding(own)
+        return np.minimum(np.maximum(values, low), high)
 
 
 def nearest(ordered: np.ndarray, values: np.ndarray) -> np.ndarray:

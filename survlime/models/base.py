@@ -3,6 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -72,6 +73,23 @@ class Examples:
         gaps = np.isnan(self.training.values).sum(axis=1)
         complete = np.flatnonzero(gaps == gaps.min())
         return self.rows(complete[thin(len(complete), count)])
+
+
+def takes_numbers(shortcut: Callable[[Any], Any]) -> bool:
+    """Whether a shortcut reads a numeric table by position, and leaves it as it is.
+
+    It can then be given our own array, which spares building a frame and taking it apart again.
+    """
+    return getattr(shortcut, "takes_numbers", False)
+
+
+def accumulate(rises: np.ndarray) -> np.ndarray:
+    """Add up rises of shape (times, rows) in place. For many rows, ``np.cumsum`` is far slower."""
+    if rises.shape[1] < 200:
+        return np.cumsum(rises, axis=0, out=rises)
+    for before, now in pairwise(rises):
+        now += before
+    return rises
 
 
 def transform(steps: list[Any], rows: Any) -> Any:

@@ -11,7 +11,7 @@ from survlime.inputs.containers import row_blocks
 from survlime.inputs.encoding import Encoding
 from survlime.inputs.training import Training
 from survlime.models import functions
-from survlime.models.base import Adapter, Curves, Examples, transform
+from survlime.models.base import Adapter, Curves, Examples, takes_numbers, transform
 from survlime.models.checks import ROUNDING, check_hazards
 from survlime.models.clock import check_time_unit, coarse_grid
 from survlime.models.columns import check_ignored
@@ -42,10 +42,15 @@ class Predictor:
             return np.vstack([self._hazards(points[part]).copy() for part in parts])
         return self._hazards(points)
 
+    def rows(self, points: np.ndarray) -> Any:
+        """These values in the form that ``curves`` takes."""
+        if self.encoding.is_plain and not self.steps and takes_numbers(self.curves):
+            return self.encoding.recompute(points)
+        return transform(self.steps, self.encoding.decode(points))
+
     def _hazards(self, points: np.ndarray) -> np.ndarray:
         try:
-            hazards = self.curves(transform(self.steps, self.encoding.decode(points)))
-            return check_hazards(hazards, len(points), len(self.times))
+            return check_hazards(self.curves(self.rows(points)), len(points), len(self.times))
         except Exception as error:
             if missing := self.encoding.names[np.isnan(points[0])].tolist():
                 raise ValueError(

@@ -12,10 +12,13 @@ import pandas as pd
 from scipy import sparse
 
 from survlime.inputs.containers import blocks, row_blocks
+from survlime.models.base import accumulate
 
 
 class SparseForest:
     """The mean cumulative hazard of ``trees``, which step at ``knots``, read at ``times``."""
+
+    takes_numbers = True
 
     def __init__(self, trees: list[Any], knots: np.ndarray, times: np.ndarray) -> None:
         last = np.searchsorted(knots, times, side="right") - 1
@@ -28,37 +31,32 @@ class SparseForest:
         groups = blocks(len(trees), 1 + self._leaves * len(times) // 2**21)
         jumps = sparse.vstack([self._jumps(trees[group], last) for group in groups], format="csr")
         jumps = sparse.csr_array(jumps / len(trees))  # leaves by times
-        # A leaf's jumps are looked up a few at a time; if there are many, whole rows are quicker.
-        few = np.diff(jumps.indptr).max() <= max(4, len(times) / 8)
-        self._layers = _layers(jumps) if few else []
-        self._dense = None if few else jumps.toarray()
+        # A leaf's jumps are looked up in a short list; if there are many, whole rows are quicker.
+        few = np.diff(jumps.indptr).max() <= max(4, len(times) / 4)
+        self._sizes, self._places = _lists(jumps) if few else (jumps.toarray(), None)
 
     def __call__(self, rows: Any) -> np.ndarray:
-        rows = _single(rows)
+        rows = in_single_precision(rows)
         leaves = np.empty((len(self._trees), len(rows)), np.int32)
         for reached, (tree, numbers) in zip(leaves, self._trees, strict=True):
             numbers.take(tree.apply(rows), out=reached, mode="clip")
-        curves = np.empty((len(rows), self._times))
-        for part in row_blocks(len(rows), len(self._trees), 2**16):  # each stays in the cache
-            jumps = self._add_up(np.array(leaves[:, part].T, np.intp, order="C"))
-            self.finish(np.cumsum(jumps, axis=1, out=curves[part]))
-        return curves
+        curves = np.empty((self._times, len(rows)))
+        listed = 1 if self._places is None else self._places.shape[1]
+        width = listed * len(self._trees) + self._times
+        for part in row_blocks(len(rows), width, 2**18):  # each stays in the cache
+            curves[:, part] = self._add_up(np.array(leaves[:, part].T, np.intp, order="C")).T
+        self.finish(accumulate(curves).T)
+        return curves.T
 
     def finish(self, curves: np.ndarray) -> None:
         """Turn the trees' mean curves into cumulative hazards, in place. These already are."""
 
     def _add_up(self, leaves: np.ndarray) -> np.ndarray:
         """The sum of the jumps of each row's leaves: shape (rows, times)."""
-        if self._dense is not None:
-            return _rows(np.ones(leaves.shape), leaves, len(self._dense)) @ self._dense
-        total = self._add_layer(self._layers[0], leaves)
-        for layer in self._layers[1:]:
-            total += self._add_layer(layer, leaves)
-        return total
-
-    def _add_layer(self, layer: tuple[np.ndarray, np.ndarray], leaves: np.ndarray) -> np.ndarray:
-        sizes, places = (each.take(leaves, axis=0, mode="clip") for each in layer)
-        return _rows(sizes, places, self._times).toarray()
+        if self._places is None:
+            return _rows(np.ones(leaves.shape), leaves, self._leaves) @ self._sizes
+        sizes = self._sizes.take(leaves, axis=0, mode="clip")
+        return _rows(sizes, self._places.take(leaves, axis=0, mode="clip"), self._times).toarray()
 
     def leaf_curves(self, tree: Any, leaves: np.ndarray, last: np.ndarray) -> np.ndarray:
         """The rising curves to average, for these leaves at the knots ``last``."""
@@ -99,7 +97,7 @@ class SurvivalForest(SparseForest):
         Risk is a sum over leaves, so the weights are added up in each leaf before any curve is
         built. That pays from ``least_blocks`` on.
         """
-        rows = _single(rows)
+        rows = in_single_precision(rows)
         jumps = self._add_up(np.arange(self._leaves)[:, None])  # leaves by times
         size = len(rows) // len(weights)
         place, weights = np.arange(len(rows)) % size, np.repeat(weights, size)
@@ -114,17 +112,17 @@ class SurvivalForest(SparseForest):
         return total.cumsum(axis=1)
 
 
-def _layers(jumps: sparse.csr_array) -> list[tuple[np.ndarray, np.ndarray]]:
+def _lists(jumps: sparse.csr_array) -> tuple[np.ndarray, np.ndarray]:
     """The sizes and places of the jumps, with one row a leaf, padded with jumps of size 0.
 
-    Five to eight jumps come in two layers, since NumPy copies rows of up to 32 bytes much faster.
+    The padding is spread over the times, since each addition at one place waits for the last.
     """
     counts = np.diff(jumps.indptr)
     used = np.arange(max(1, counts.max())) < counts[:, None]
-    sizes, places = np.zeros(used.shape), np.zeros(used.shape, np.int32)
+    sizes = np.zeros(used.shape)
+    places = np.arange(used.size, dtype=np.int32).reshape(used.shape) % jumps.shape[1]
     sizes[used], places[used] = jumps.data, jumps.indices
-    parts = [slice(4), slice(4, 8)] if 4 < counts.max() <= 8 else [slice(None)]
-    return [(sizes[:, part].copy(), places[:, part].copy()) for part in parts]
+    return sizes, places
 
 
 def _rows(entries: np.ndarray, places: np.ndarray, width: int) -> sparse.csr_array:
@@ -133,7 +131,7 @@ def _rows(entries: np.ndarray, places: np.ndarray, width: int) -> sparse.csr_arr
     return sparse.csr_array((entries.ravel(), places.ravel(), starts), (len(places), width))
 
 
-def _single(rows: Any) -> np.ndarray:
+def in_single_precision(rows: Any) -> np.ndarray:
     """Rows as the trees take them: a dense array in single precision."""
     if isinstance(rows, pd.DataFrame):
         rows = rows.to_numpy(np.float32, na_value=np.nan)

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from survlime.models.base import Curves, transform
+from survlime.models.base import Curves
 from survlime.models.black_box import CHUNK, BlackBox
 from survlime.models.forest import SurvivalForest
 
@@ -41,7 +41,7 @@ class Mixtures:
 
     def _mean(self, points: np.ndarray, weights: np.ndarray) -> np.ndarray:
         if self._forest and len(weights) >= self._forest.least_blocks:
-            rows = transform(self.predictor.steps, self.predictor.encoding.decode(points))
+            rows = self.predictor.rows(points)
             return self._forest.mean_risks(rows, weights)
         risks = self.risks(points).reshape(len(weights), -1)
         return (weights @ risks).reshape(-1, len(self.times))

@@ -10,7 +10,7 @@ import numpy as np
 from survlime.curves import breslow, step
 from survlime.inputs.containers import blocks, count_rows
 from survlime.inputs.outcome import Outcome
-from survlime.models.base import Adapter, Examples
+from survlime.models.base import Adapter, Examples, takes_numbers
 
 Score = Callable[[Any], Any]  # rows -> log relative hazards
 
@@ -27,6 +27,11 @@ class ScaledCurve:
     def through(cls, adapter: Adapter, score: Score, rows: Any, times: np.ndarray) -> "ScaledCurve":
         """Scale the model's own curve for the first of these rows."""
         return cls(score, _scores(score, rows)[0], adapter.cumulative_hazard(rows, times)[0])
+
+    @property
+    def takes_numbers(self) -> bool:
+        """Whether its score does."""
+        return takes_numbers(self.score)
 
     def __call__(self, rows: Any) -> np.ndarray:
         return self.scale(self.log_risk(rows))
@@ -47,7 +52,8 @@ class ScaledCurve:
 class ScoreAdapter(Adapter):
     """A model with only a log relative hazard. It gets Breslow's baseline on the training data."""
 
-    def __init__(self, score: Score, examples: Examples) -> None:
+    def __init__(self, score: Score, examples: Examples, quick_score: Score | None = None) -> None:
+        self.quick_score = quick_score or score
         scores = _training_scores(score, examples)
         known = np.isfinite(scores)
         outcome = examples.training.outcome.take(known)
@@ -68,10 +74,13 @@ class ScoreAdapter(Adapter):
             )
 
     def cumulative_hazard(self, rows: Any, times: np.ndarray) -> np.ndarray:
-        return self.shortcut(rows, times)(rows)
+        return self._scaled(self.score, times)(rows)
 
     def shortcut(self, probe: Any, times: np.ndarray) -> ScaledCurve:
-        return ScaledCurve(self.score, self.centre, step(self.knots, self.baseline, times))
+        return self._scaled(self.quick_score, times)
+
+    def _scaled(self, score: Score, times: np.ndarray) -> ScaledCurve:
+        return ScaledCurve(score, self.centre, step(self.knots, self.baseline, times))
 
 
 def _look_like_ratios(scores: np.ndarray, outcome: Outcome) -> bool:

@@ -38,7 +38,7 @@ def fastest(adapter: Adapter, probe: Any, times: np.ndarray) -> Curves:
         if not np.allclose(public(probe), expected):  # a random model matches nothing
             return public
         reason = "it disagrees with the library's own predictions"
-    except (AttributeError, IndexError, KeyError, TypeError, ValueError) as error:
+    except (AttributeError, ImportError, LookupError, TypeError, ValueError) as error:
         public(probe)  # if the model itself is at fault, let it say so
         reason = f"it failed with {error!r}"  # it may rest on a layout that is private
     warnings.warn(

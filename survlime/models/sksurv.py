@@ -6,13 +6,17 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from sklearn.utils.validation import check_is_fitted
+from sksurv.ensemble import GradientBoostingSurvivalAnalysis
 from sksurv.tree import SurvivalTree
 
 from survlime.models.base import Adapter, Curves, Examples, SteppedAdapter
 from survlime.models.checks import hazards_from_survival
-from survlime.models.forest import SparseForest, SurvivalForest
+from survlime.models.forest import SparseForest, SurvivalForest, in_single_precision
 from survlime.models.proportional import ScaledCurve
 from survlime.models.roles import unwrap
+
+#: A class from elsewhere may read columns by name, or hold estimators that do.
+BY_POSITION = "sksurv.linear_model", "sksurv.ensemble"
 
 
 def adapt(model: Any, examples: Examples) -> Adapter:
@@ -41,7 +45,10 @@ class Proportional(Estimator):
     """Cox, Coxnet and boosting, whose ``predict`` is a log relative hazard."""
 
     def shortcut(self, probe: Any, times: np.ndarray) -> Curves:
-        return ScaledCurve.through(self, PlainScore(self.model), probe, times)
+        model = self.model
+        staged = type(model) is GradientBoostingSurvivalAnalysis and not model.dropout_rate
+        score = StagedScore(model) if staged else PlainScore(model)
+        return ScaledCurve.through(self, score, probe, times)
 
 
 class PlainScore:
@@ -52,14 +59,31 @@ class PlainScore:
 
     def __init__(self, model: Any) -> None:
         self.model, self.nameless = model, copy.copy(model)
-        # Another class may read columns by name, or hold estimators that do.
-        self.plain = type(model).__module__.startswith(("sksurv.linear_model", "sksurv.ensemble"))
+        self.takes_numbers = type(model).__module__.startswith(BY_POSITION)
         vars(self.nameless).pop("feature_names_in_", None)
 
     def __call__(self, rows: Any) -> np.ndarray:
-        if self.plain and isinstance(rows, pd.DataFrame):
+        if self.takes_numbers and isinstance(rows, pd.DataFrame | np.ndarray):
             return self.nameless.predict(np.asarray(rows, dtype=float))
         return self.model.predict(rows)
+
+
+class StagedScore(PlainScore):
+    """The sum of a boosted model's trees. Its ``predict`` spends as long on checking the rows."""
+
+    def __init__(self, model: Any) -> None:
+        from sklearn.ensemble._gradient_boosting import predict_stages
+
+        super().__init__(model)
+        self.add_stages = predict_stages
+
+    def __call__(self, rows: Any) -> np.ndarray:
+        model, cells = self.model, in_single_precision(rows)
+        if cells.shape[1] != model.n_features_in_ or not np.isfinite(cells).all():
+            return super().__call__(rows)  # which says what is wrong
+        scores = np.zeros((len(cells), 1))
+        self.add_stages(model.estimators_, cells, model.learning_rate, scores)
+        return scores
 
 
 class Trees(Estimator):

@@ -13,14 +13,18 @@ from survlime.curves import thin
 from survlime.models.base import Adapter, Examples
 from survlime.models.proportional import ScoreAdapter, log_likelihood
 
+KNOWN = xgboost.Booster, xgboost.XGBRegressor  # a subclass may predict in a way of its own
+
 
 def adapt(model: Any, examples: Examples) -> Adapter:
     """Build the curves from the margin: by Breslow's baseline, or by the model's own law."""
     booster = model if isinstance(model, xgboost.Booster) else model.get_booster()
-    objective = json.loads(booster.save_config())["learner"]["objective"]
-    margin = Margin(model, booster)
+    learner = json.loads(booster.save_config())["learner"]
+    objective, margin = learner["objective"], Margin(model, booster)
+    in_place = learner["gradient_booster"]["name"] == "gbtree" and type(model) in KNOWN
     if objective["name"] == "survival:cox":
-        return _with_advice(ScoreAdapter(margin, examples), margin, 1, examples)
+        quick = MarginInPlace(margin) if in_place else None
+        return _with_advice(ScoreAdapter(margin, examples, quick), margin, 1, examples)
     if objective["name"] == "survival:aft":
         options = objective["aft_loss_param"]
         law, scale = options["aft_loss_distribution"], options["aft_loss_distribution_scale"]
@@ -66,16 +70,37 @@ class Margin:
         else:
             self.model.set_params(n_jobs=1)
         self.names = booster.feature_names
-        self.has_levels = "c" in (booster.feature_types or ())
+        self.takes_numbers = "c" not in (booster.feature_types or ())
 
     def __call__(self, rows: Any) -> np.ndarray:
-        plain = isinstance(rows, pd.DataFrame) and not self.has_levels
-        if plain and rows.columns.tolist() == self.names:  # XGBoost reads a frame slowly
-            rows = rows.to_numpy(np.float32, na_value=np.nan)
+        rows = self.without_names(rows)
         if isinstance(self.model, xgboost.Booster):
             names = None if hasattr(rows, "columns") else self.model.feature_names
             rows = xgboost.DMatrix(rows, feature_names=names, enable_categorical=True)
         return self.model.predict(rows, output_margin=True).astype(float)
+
+    def without_names(self, rows: Any) -> Any:
+        """A numeric frame with the model's columns as an array, which XGBoost reads much faster."""
+        plain = isinstance(rows, pd.DataFrame) and self.takes_numbers
+        if plain and rows.columns.tolist() == self.names:
+            return rows.to_numpy(np.float32, na_value=np.nan)
+        return rows
+
+
+class MarginInPlace:
+    """The same margin straight from the trees, with no wrapper and no copy into a DMatrix."""
+
+    def __init__(self, margin: Margin) -> None:
+        self.margin, self.takes_numbers = margin, margin.takes_numbers
+        self.booster, self.options = margin.model, {}
+        if not isinstance(model := margin.model, xgboost.Booster):
+            rounds = getattr(model, "best_iteration", -1) + 1  # 0 stands for all
+            self.booster = model.get_booster()
+            self.options = {"iteration_range": (0, rounds), "missing": model.missing}
+
+    def __call__(self, rows: Any) -> np.ndarray:
+        rows = self.margin.without_names(rows)
+        return self.booster.inplace_predict(rows, predict_type="margin", **self.options)
 
 
 class AcceleratedFailure(Adapter):

@@ -93,10 +93,10 @@ def _fit(
     mass = scales.sum(axis=1)
     share = mass / mass.sum()
     squares = Problem(cells.design[rows], np.einsum("kj,kj->k", scales, targets) / mass, mass, free)
-    design, target, lengths = squares.standardised()
+    design, lengths = squares.standardised()
     mix, determined = whiten(design)
     basis = design @ mix
-    b = basis.T @ target
+    b = basis.T @ squares.folded(squares.target)
     basis /= np.sqrt(share)[:, None]
     residuals = targets - (basis @ b)[:, None]
     if free:

@@ -51,6 +51,8 @@ def on_fit(answers: Answers, fit: Fit, fidelity: float) -> Iterator[str]:
 def on_curves(surrogate: Surrogate) -> Iterator[str]:
     """Say when hazards of 0 or infinity had to be filled in or left out."""
     curves = surrogate.curves
+    if not curves.filled.any():
+        return
     if (lost := np.isinf(surrogate.hazards[:, curves.kept[0]]).mean()) > 0:
         yield f"{lost:.0%} of the neighbours had survival 0 from the start, and were left out."
     if (filled := curves.filled @ surrogate.answers.column_weights) > 0.05:
@@ -74,7 +76,7 @@ def on_relations(features: Features) -> Iterator[str]:
 def on_draw(fit: Fit, scales: np.ndarray | None) -> Iterator[str]:
     """Say when another draw of neighbours would give a visibly different answer."""
     parts = np.array([fit.errors, fit.coefficients]) * (1 if scales is None else scales)
-    error, size = np.sqrt(np.nansum(parts**2, axis=1))
+    error, size = np.sqrt(np.fmax(parts**2, 0).sum(axis=1))  # NaN counts as 0
     if error > NOISY * size > 0:
         yield (
             f"The Monte Carlo error is {error / size:.0%} of the coefficients' size: other "
@@ -98,6 +100,8 @@ def on_time(features: Features, by_time: Estimate, relevance: np.ndarray) -> Ite
     deviation of the term. Each time counts by its ``relevance``, how far survival responds to
     ln H there, since a ratio of two tiny hazards can be anything.
     """
+    if (by_time.coefficients == by_time.coefficients[:, :1]).all():
+        return
     spread = np.outer(features.deviation, relevance)
     clear = (np.abs(by_time.coefficients) - 3 * by_time.errors) * spread > 0.04
     up, down = ((clear & (sign * by_time.coefficients > 0)).sum(axis=1) >= 2 for sign in (1, -1))

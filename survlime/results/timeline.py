@@ -1,5 +1,6 @@
 """What an explanation reports time by time: coefficients, and the neighbours' band of curves."""
 
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
@@ -9,7 +10,7 @@ from survlime.inputs.design import Design
 from survlime.local import LocalMethod, Surrogate, sensitivity
 from survlime.paper import PaperMethod
 from survlime.proportional import ProportionalSurrogate
-from survlime.regression import Estimate, Problem, least_squares
+from survlime.regression import Estimate, Problem, Projection
 
 TIMES = 32  # at most
 
@@ -40,8 +41,11 @@ def timeline(design: Design, method: LocalMethod | PaperMethod, surrogate: Surro
     curves, used = surrogate.curves, surrogate.fit.used
     sound = np.flatnonzero(curves.filled <= curves.filled.min() + 0.01)
     chosen = sound[_choose(curves.kept[sound], len(method.grid))]
-    problem = Problem(design.values, curves.values.take(chosen, axis=1), curves.weights)
-    found = least_squares(problem.keep(used), method.regression.error_rule)
+    logs, projection = curves.values[:, chosen], surrogate.fit.projection
+    if projection is None or not projection.problem.intercept:  # another norm, or the paper's fit
+        problem = Problem(design.values, logs, curves.weights).keep(used)
+        projection = Projection(problem, method.regression.error_rule)
+    found = projection.solve(logs)
     on_grid = surrogate.fitted_curve[np.searchsorted(method.times, method.grid[curves.kept])]
     return Timeline(
         times=method.grid[curves.kept[chosen]],
@@ -71,10 +75,14 @@ def _proportional(grid: np.ndarray, surrogate: ProportionalSurrogate) -> Timelin
 
 def _choose(sound: np.ndarray, count: int) -> np.ndarray:
     """Pick among the ``sound`` of ``count`` grid positions; where possible, alike for any seed."""
-    usual = np.zeros(count, dtype=bool)
-    usual[thin(count, TIMES)] = True
-    chosen = np.flatnonzero(usual[sound])
+    chosen = np.flatnonzero(_usual(count)[sound])
     return chosen if len(chosen) >= TIMES / 2 else thin(len(sound), TIMES)
+
+
+@cache
+def _usual(count: int) -> np.ndarray:
+    """Marks evenly spread positions among ``count``."""
+    return np.isin(np.arange(count), thin(count, TIMES))
 
 
 def _extremes(hazards: np.ndarray) -> np.ndarray:
