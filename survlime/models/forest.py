@@ -5,14 +5,17 @@ and tree. A leaf holds a handful of patients, so its curve jumps only a handful 
 the jumps and accumulating once gives the same numbers from megabytes instead of a gigabyte.
 """
 
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
-import pandas as pd
 from scipy import sparse
 
 from survlime.inputs.containers import blocks, row_blocks
 from survlime.models.base import accumulate
+from survlime.models.leaves import Leaves, in_single_precision
+
+CACHE = 2**17  # so many jumps at a time stay in the processor's cache
 
 
 class SparseForest:
@@ -23,11 +26,8 @@ class SparseForest:
     def __init__(self, trees: list[Any], knots: np.ndarray, times: np.ndarray) -> None:
         last = np.searchsorted(knots, times, side="right") - 1
         self._times = len(times)
-        is_leaf = np.concatenate([tree.children_left < 0 for tree in trees])
-        self._leaves = int(is_leaf.sum())
-        ends = np.cumsum([tree.node_count for tree in trees])
-        numbers = np.split(is_leaf.cumsum(dtype=np.int32) - 1, ends[:-1])  # node -> row of jumps
-        self._trees = list(zip(map(_without_curves, trees), numbers, strict=True))
+        self._find = Leaves(trees)
+        self._trees, self._leaves = len(trees), int(self._find.starts[-1])
         groups = blocks(len(trees), 1 + self._leaves * len(times) // 2**21)
         jumps = sparse.vstack([self._jumps(trees[group], last) for group in groups], format="csr")
         jumps = sparse.csr_array(jumps / len(trees))  # leaves by times
@@ -37,14 +37,12 @@ class SparseForest:
 
     def __call__(self, rows: Any) -> np.ndarray:
         rows = in_single_precision(rows)
-        leaves = np.empty((len(self._trees), len(rows)), np.int32)
-        for reached, (tree, numbers) in zip(leaves, self._trees, strict=True):
-            numbers.take(tree.apply(rows), out=reached, mode="clip")
         curves = np.empty((self._times, len(rows)))
         listed = 1 if self._places is None else self._places.shape[1]
-        width = listed * len(self._trees) + self._times
-        for part in row_blocks(len(rows), width, 2**18):  # each stays in the cache
-            curves[:, part] = self._add_up(np.array(leaves[:, part].T, np.intp, order="C")).T
+        for many in row_blocks(len(rows), self._trees, 2**21):
+            leaves = self._find(rows[many])
+            for few in row_blocks(len(leaves), listed * self._trees + self._times, CACHE):
+                curves[:, many][:, few] = self._add_up(leaves[few].astype(np.intp, order="C")).T
         self.finish(accumulate(curves).T)
         return curves.T
 
@@ -89,7 +87,7 @@ class SurvivalForest(SparseForest):
     @property
     def least_blocks(self) -> float:
         """A quarter of the leaves of a tree."""
-        return self._leaves / len(self._trees) / 4
+        return self._leaves / self._trees / 4
 
     def mean_risks(self, rows: Any, weights: np.ndarray) -> np.ndarray:
         """Average the risk over equal blocks of rows, with a weight each: (rows a block, times).
@@ -98,17 +96,19 @@ class SurvivalForest(SparseForest):
         built. That pays from ``least_blocks`` on.
         """
         rows = in_single_precision(rows)
-        jumps = self._add_up(np.arange(self._leaves)[:, None])  # leaves by times
         size = len(rows) // len(weights)
+        jumps = self._add_up(np.arange(self._leaves)[:, None])  # leaves by times
         place, weights = np.arange(len(rows)) % size, np.repeat(weights, size)
-        total, start = np.zeros((size, self._times)), 0
-        for tree, numbers in self._trees:
-            leaves = numbers[-1] + 1 - start
-            bins = ((numbers.astype(np.intp) - start) * size).take(tree.apply(rows))
+        total = np.zeros((size, self._times))
+        for leaves, (start, stop) in zip(
+            self._find.by_tree(rows), pairwise(self._find.starts), strict=True
+        ):
+            bins = leaves.astype(np.intp)
+            bins -= start
+            bins *= size
             bins += place
-            held = np.bincount(bins, weights, leaves * size).reshape(leaves, size)
-            total += held.T @ jumps[start : start + leaves]
-            start += leaves
+            held = np.bincount(bins, weights, (stop - start) * size)
+            total += held.reshape(-1, size).T @ jumps[start:stop]
         return total.cumsum(axis=1)
 
 
@@ -129,17 +129,3 @@ def _rows(entries: np.ndarray, places: np.ndarray, width: int) -> sparse.csr_arr
     """A matrix whose row i has ``entries[i]`` at ``places[i]``; entries at one place add up."""
     starts = np.arange(0, places.size + 1, places[0].size, dtype=places.dtype)
     return sparse.csr_array((entries.ravel(), places.ravel(), starts), (len(places), width))
-
-
-def in_single_precision(rows: Any) -> np.ndarray:
-    """Rows as the trees take them: a dense array in single precision."""
-    if isinstance(rows, pd.DataFrame):
-        rows = rows.to_numpy(np.float32, na_value=np.nan)
-    return np.array(rows.toarray() if sparse.issparse(rows) else rows, np.float32, order="C")
-
-
-def _without_curves(tree: Any) -> Any:
-    """A copy of the tree that can still find leaves, and is small enough to send to a worker."""
-    bare = type(tree)(tree.n_features, np.ones(1, dtype=np.intp), 1)
-    bare.__setstate__(tree.__getstate__() | {"values": np.zeros((tree.node_count, 1, 1))})
-    return bare

@@ -11,7 +11,8 @@ from sksurv.tree import SurvivalTree
 
 from survlime.models.base import Adapter, Curves, Examples, SteppedAdapter
 from survlime.models.checks import hazards_from_survival
-from survlime.models.forest import SparseForest, SurvivalForest, in_single_precision
+from survlime.models.forest import SparseForest, SurvivalForest
+from survlime.models.leaves import in_single_precision, stage_sums
 from survlime.models.proportional import ScaledCurve
 from survlime.models.roles import unwrap
 
@@ -71,19 +72,11 @@ class PlainScore:
 class StagedScore(PlainScore):
     """The sum of a boosted model's trees. Its ``predict`` spends as long on checking the rows."""
 
-    def __init__(self, model: Any) -> None:
-        from sklearn.ensemble._gradient_boosting import predict_stages
-
-        super().__init__(model)
-        self.add_stages = predict_stages
-
     def __call__(self, rows: Any) -> np.ndarray:
         model, cells = self.model, in_single_precision(rows)
         if cells.shape[1] != model.n_features_in_ or not np.isfinite(cells).all():
             return super().__call__(rows)  # which says what is wrong
-        scores = np.zeros((len(cells), 1))
-        self.add_stages(model.estimators_, cells, model.learning_rate, scores)
-        return scores
+        return stage_sums(model.estimators_, cells, model.learning_rate)
 
 
 class Trees(Estimator):
