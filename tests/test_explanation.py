@@ -19,6 +19,21 @@ def cox(veteran):
     return model, Explainer(model, X, y).explain(X.iloc[0])
 
 
+def test_tables_first_read_late_are_the_same_and_keep_an_edit(veteran, cox):
+    (X, y), (model, first) = veteran, cox
+    explainer, row = Explainer(model, X, y), X.iloc[0].copy()
+    late = explainer.explain(row)
+    sent = pickle.loads(pickle.dumps(late))
+    row["age"] = 1
+    other = explainer.explain(X.iloc[9])
+    other.scales.iloc[0] = other.band.iloc[0, 0] = -1
+    assert other.scales.iloc[0] == other.band.iloc[0, 0] == -1
+    for field in dataclasses.fields(first):
+        expected = getattr(first, field.name)
+        for found in (getattr(late, field.name), getattr(sent, field.name)):
+            assert found.equals(expected) if hasattr(found, "equals") else found == expected
+
+
 def test_the_parts_agree_with_the_model(veteran, cox):
     (X, _), (model, explanation) = veteran, cox
     b = model[1].coef_

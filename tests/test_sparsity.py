@@ -12,7 +12,7 @@ def test_the_path_is_the_lassos_at_every_knot():
     rng = np.random.default_rng(0)
     design = rng.normal(size=(60, 6)) @ rng.normal(size=(6, 6))
     problem = Problem(design, design[:, :2] @ [1, -2] + rng.normal(size=60), rng.random(60))
-    scaled, target, _ = problem.standardised()
+    scaled, target = problem.standardised()[0], problem.folded(problem.target)
     penalties, path = lasso_path(problem)
     assert len(penalties) > 6
     for penalty, coefficients in zip(penalties[:-1], path.T, strict=False):

@@ -22,6 +22,7 @@ class Adapter(ABC):
     notes: tuple[str, ...] = ()  # what a reader of any result should know about this model
     last_time: float | None = None  # the end of the follow-up that it was fitted on, if it knows
     jumps: np.ndarray | None = None  # the times at which H may step or bend; None if at any
+    is_stepped = False  # whether H stays level between its jumps
     cuts: np.ndarray | None = None  # the only times for which a discrete model predicts
 
     @abstractmethod
@@ -39,6 +40,8 @@ class Adapter(ABC):
 
 class SteppedAdapter(Adapter):
     """A model that predicts steps at times of its own, the ``knots``."""
+
+    is_stepped = True
 
     def __init__(self, knots: np.ndarray) -> None:
         self.knots, self.jumps, self.last_time = knots, knots, float(knots[-1])

@@ -14,6 +14,9 @@ from math import factorial, prod
 
 import numpy as np
 
+from survlime.inputs.containers import row_blocks
+from survlime.models.base import accumulate
+
 MAX_CAUSES = 4  # the number of powers grows quickly with the causes
 DEGREE = 8
 #: The pieces end where a baseline passes these shares of its last value. Each is 18% beyond the
@@ -53,11 +56,15 @@ class Series:
 
     def __call__(self, risks: np.ndarray) -> np.ndarray:
         """Return F, of shape (rows, wanted), for the factors r of shape (causes, rows)."""
-        terms = _power_table(risks)[self._powers, range(len(risks))].prod(axis=1) * risks[0]
-        pieces = -risks.T @ self._middles
-        np.exp(pieces, out=pieces)
-        pieces *= terms.T @ self._integrals
-        return pieces.cumsum(axis=1, out=pieces).take(self._wanted, axis=1)
+        risk = np.empty((len(self._wanted), risks.shape[1]))
+        for few in row_blocks(risks.shape[1], len(self._powers) + self._middles.shape[1], 2**17):
+            own = risks[:, few]
+            terms = _power_table(own)[self._powers, range(len(own))].prod(axis=1) * own[0]
+            pieces = -self._middles.T @ own
+            np.exp(pieces, out=pieces)
+            pieces *= self._integrals.T @ terms
+            risk[:, few] = accumulate(pieces)[self._wanted]
+        return risk.T
 
 
 def _crossings(rising: np.ndarray, levels: np.ndarray) -> np.ndarray:

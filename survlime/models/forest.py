@@ -33,12 +33,13 @@ class SparseForest:
         jumps = sparse.csr_array(jumps / len(trees))  # leaves by times
         # A leaf's jumps are looked up in a short list; if there are many, whole rows are quicker.
         few = np.diff(jumps.indptr).max() <= max(4, len(times) / 4)
-        self._sizes, self._places = _lists(jumps) if few else (jumps.toarray(), None)
+        self._lists = _lists(jumps) if few else None
+        self._dense = None if few else jumps.toarray()
 
     def __call__(self, rows: Any) -> np.ndarray:
         rows = in_single_precision(rows)
         curves = np.empty((self._times, len(rows)))
-        listed = 1 if self._places is None else self._places.shape[1]
+        listed = self._lists[0].shape[1] if self._lists else 1
         for many in row_blocks(len(rows), self._trees, 2**21):
             leaves = self._find(rows[many])
             for few in row_blocks(len(leaves), listed * self._trees + self._times, CACHE):
@@ -51,10 +52,10 @@ class SparseForest:
 
     def _add_up(self, leaves: np.ndarray) -> np.ndarray:
         """The sum of the jumps of each row's leaves: shape (rows, times)."""
-        if self._places is None:
-            return _rows(np.ones(leaves.shape), leaves, self._leaves) @ self._sizes
-        sizes = self._sizes.take(leaves, axis=0, mode="clip")
-        return _rows(sizes, self._places.take(leaves, axis=0, mode="clip"), self._times).toarray()
+        if self._lists is None:
+            return _rows(np.ones(leaves.shape), leaves, self._leaves) @ self._dense
+        sizes, places = (each.take(leaves, axis=0, mode="clip") for each in self._lists)
+        return _rows(sizes, places, self._times).toarray()
 
     def leaf_curves(self, tree: Any, leaves: np.ndarray, last: np.ndarray) -> np.ndarray:
         """The rising curves to average, for these leaves at the knots ``last``."""

@@ -1,10 +1,11 @@
 """lifelines' Cox, time-varying Cox and accelerated failure time models."""
 
+from functools import partial
 from typing import Any
 
 import numpy as np
 import pandas as pd
-from lifelines import AalenAdditiveFitter, CoxPHFitter, CoxTimeVaryingFitter
+from lifelines import AalenAdditiveFitter, CoxPHFitter, CoxTimeVaryingFitter, WeibullAFTFitter
 
 from survlime.curves import step
 from survlime.inputs.containers import to_pandas
@@ -20,6 +21,8 @@ def adapt(model: Any, examples: Examples) -> Adapter:
         return TimeVaryingCox(model)
     if isinstance(model, CoxPHFitter) and model.baseline_estimation_method == "breslow":
         return BreslowCox(model)
+    if type(model) is WeibullAFTFitter and model.params_["rho_"].index.tolist() == ["Intercept"]:
+        return Weibull(model)
     return Fitter(model)
 
 
@@ -41,7 +44,19 @@ class Fitter(Adapter):
         curves = self.model.predict_cumulative_hazard(frame, times=times)
         if self.strata:  # the patients come back grouped by stratum
             curves = curves[frame.index]
-        return np.ascontiguousarray(curves.to_numpy(dtype=float).T)
+        return curves.to_numpy(dtype=float).T
+
+
+class Weibull(Fitter):
+    """A Weibull model with one shape for everyone, whose hazards are therefore proportional."""
+
+    def shortcut(self, probe: Any, times: np.ndarray) -> Curves:
+        return ScaledCurve.through(self, partial(self.log_hazard, times[-1:]), probe, times)
+
+    def log_hazard(self, time: np.ndarray, rows: Any) -> np.ndarray:
+        """ln H at one time."""
+        with np.errstate(divide="ignore"):
+            return np.log(self.cumulative_hazard(rows, time))
 
 
 class BreslowCox(Fitter):
@@ -52,11 +67,33 @@ class BreslowCox(Fitter):
         self.jumps = model.baseline_cumulative_hazard_.index.to_numpy(float)
 
     def shortcut(self, probe: Any, times: np.ndarray) -> Curves | None:
-        return None if self.strata else ScaledCurve.through(self, self.score, probe, times)
+        if self.strata:
+            return CurveByStratum(self, times)
+        return ScaledCurve.through(self, self.score, probe, times)
 
     def score(self, rows: Any) -> np.ndarray:
         """The log relative hazards."""
         return self.model.predict_log_partial_hazard(_frame(rows)).to_numpy()
+
+
+class CurveByStratum:
+    """Each row's relative hazard times her stratum's curve, which is read at ``times`` once."""
+
+    def __init__(self, adapter: BreslowCox, times: np.ndarray) -> None:
+        self.adapter, self.times = adapter, times
+        table = adapter.model.baseline_cumulative_hazard_
+        self.curves = np.array([np.interp(times, table.index, each) for each in table.T.to_numpy()])
+        self.places = {key if isinstance(key, tuple) else (key,): i for i, key in enumerate(table)}
+
+    def __call__(self, rows: Any) -> np.ndarray:
+        frame = _frame(rows)
+        strata = zip(*(frame[name].tolist() for name in self.adapter.strata), strict=True)
+        places = np.array([self.places.get(stratum, -1) for stratum in strata])
+        if (places < 0).any():  # missing or unknown, and the plain route says which
+            return self.adapter.cumulative_hazard(rows, self.times)
+        hazards = self.curves[places]
+        hazards *= self.adapter.model.predict_partial_hazard(frame).to_numpy()[:, None]
+        return hazards
 
 
 class TimeVaryingCox(BreslowCox):

@@ -52,6 +52,8 @@ class ScaledCurve:
 class ScoreAdapter(Adapter):
     """A model with only a log relative hazard. It gets Breslow's baseline on the training data."""
 
+    is_stepped = True
+
     def __init__(self, score: Score, examples: Examples, quick_score: Score | None = None) -> None:
         self.quick_score = quick_score or score
         scores = _training_scores(score, examples)

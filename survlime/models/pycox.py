@@ -62,6 +62,8 @@ class CoxNetwork(Network):
 class PiecewiseNetwork(Network):
     """A network whose hazard is constant between its cuts, so that H runs straight between them."""
 
+    is_stepped = False
+
     def at_knots(self, rows: Any) -> np.ndarray:
         return self.model.predict_hazard(_floats(rows)).cumsum(axis=1, dtype=float)
 

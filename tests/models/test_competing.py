@@ -162,6 +162,24 @@ def test_a_forest_beside_a_lifelines_model():
         assert_allclose(found, expected[found.index], atol=1e-12)
 
 
+@given(seed=st.integers(0, 999), causes=st.integers(1, 3), decimals=st.sampled_from([1, 2, 9]))
+def test_forests_give_the_sum_over_steps_with_many_ties_few_or_none(seed, causes, decimals):
+    X, y = simulate(150, causes, seed)
+    y["time"] = y["time"].round(decimals) + 0.01
+    cause = 1 + seed % causes
+    forests = {
+        k: RandomSurvivalForest(3, random_state=seed).fit(X, only(y, k))
+        for k in range(1, causes + 1)
+    }
+    found = risk_of(Explainer(forests, X, y, cause=cause, num_samples=8).explain(X[:1]))
+    hazards = [
+        each.predict_cumulative_hazard_function(X[:1], return_array=True)[0]
+        for each in forests.values()
+    ]
+    expected = pd.Series(literal_incidence(hazards, cause), forests[1].unique_times_)
+    assert_allclose(found, expected[found.index], atol=1e-12)
+
+
 def test_smooth_models_give_the_integral():
     def weibull(shape):
         return from_cumulative_hazard(lambda r, t: np.outer(np.exp(r["a"]), t**shape))
