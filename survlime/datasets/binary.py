@@ -7,7 +7,7 @@ from typing import Any
 import pandas as pd
 
 from survlime.datasets.cells import text
-from survlime.datasets.layout import NoHeader, Wanted, find_header
+from survlime.datasets.layout import MAX_CELLS, NoHeader, Wanted, find_header, too_many_cells
 
 WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls")
 #: pyreadstat's function for each extension.
@@ -31,6 +31,8 @@ def read_workbook(
         with calamine.load_workbook(path) as book:
             for name in _sheets(book.sheet_names, sheet_name):
                 sheet = book.get_sheet_by_name(name, load_merged_cells=True)
+                if sheet.end and (sheet.end[0] + 1) * (sheet.end[1] + 1) > MAX_CELLS:
+                    raise too_many_cells()
                 rows = _cells(sheet, calamine.CellError)[skiprows:]
                 try:
                     top = find_header(rows, wanted)
@@ -77,7 +79,12 @@ def read_statistical(path: Path, encoding: str | None) -> pd.DataFrame:
     reader = getattr(pyreadstat, STATISTICAL[path.suffix.lower()])
     options = {"encoding": encoding} if encoding and path.suffix.lower() != ".por" else {}
     try:
-        table, about = reader(str(path), **options)
+        most = MAX_CELLS // max(
+            1, reader(str(path), metadataonly=True, **options)[1].number_columns
+        )
+        table, about = reader(str(path), row_limit=most + 1, **options)
+        if len(table) > most:
+            raise too_many_cells()
         formats = about.value_labels
         # SAS keeps its labels in a file of their own.
         for catalogue in (path.with_name("formats.sas7bcat"), path.with_suffix(".sas7bcat")):

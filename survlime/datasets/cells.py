@@ -60,9 +60,16 @@ def each(column: pd.Series, function: Callable[[Any], Any], dtype: Any = object)
 
 def blank_out(column: pd.Series, markers: Collection[str]) -> pd.Series:
     """Replace by NaN each cell whose key is one of the markers."""
-    if column.dtype.kind in "iufb" and set(markers) <= MISSING:
+    no_numbers = set(markers) <= MISSING
+    if no_numbers and column.dtype.kind in "iufb":
         return column
-    return column.mask(each(column, lambda cell: key(cell) in markers, bool))
+
+    def is_marker(cell: Any) -> bool:
+        if no_numbers and isinstance(cell, str) and cell[-1:].isdigit():  # the usual case, quickly
+            return False
+        return key(cell) in markers
+
+    return column.mask(each(column, is_marker, bool))
 
 
 def fault(column: pd.Series, wrong: Any, advice: str) -> ValueError:

@@ -12,10 +12,11 @@ from survlime.datasets.binary import STATISTICAL, WORKBOOKS, read_statistical, r
 from survlime.datasets.cells import key, listed
 from survlime.datasets.delimited import read_delimited
 from survlime.datasets.frame import from_frame
-from survlime.datasets.layout import Wanted, tidy
+from survlime.datasets.layout import READ_IT_YOURSELF, Wanted, tidy
 from survlime.datasets.table import wanted_names
 
-MAX_BYTES = 500_000_000
+#: A workbook is compressed, and its cells take more memory while they are read.
+MAX_BYTES, MAX_WORKBOOK_BYTES = 200_000_000, 50_000_000
 
 
 def read(
@@ -37,7 +38,7 @@ def read(
         A text file such as a CSV; an Excel workbook (``.xlsx``, ``.xls``); or a file of Stata
         (``.dta``), SPSS (``.sav``) or SAS (``.sas7bdat``, ``.xpt``), whose value labels become
         levels. Workbooks need ``python-calamine``, and the last three need ``pyreadstat``.
-        The limit is 500 MB.
+        The limits are 200 MB, or 50 MB for a workbook, and 15 million cells.
     time, event, **options
         As for :func:`from_frame`.
     sep, encoding
@@ -147,8 +148,5 @@ def _read_cells(
 def _check_size(path: Path, size: int) -> None:
     if size == 0:
         raise ValueError(f"{path.name} is empty.")
-    if size > MAX_BYTES:
-        raise ValueError(
-            f"{path.name} holds more than {MAX_BYTES // 10**6} MB. Read the columns that you need "
-            "with pandas or polars, and pass them to from_frame."
-        )
+    if size > (most := MAX_WORKBOOK_BYTES if path.suffix.lower() in WORKBOOKS else MAX_BYTES):
+        raise ValueError(f"{path.name} holds more than {most // 10**6} MB. {READ_IT_YOURSELF}")

@@ -13,12 +13,21 @@ from survlime.datasets.numerals import is_number, number
 #: The header is looked for in this many rows.
 TOP = 100
 UNNAMED = "Unnamed: "
+MAX_CELLS = 15_000_000  # of a file
 #: Columns that the header is known to have, each with the argument that named it.
 Wanted = Sequence[tuple[str, Any]]
+READ_IT_YOURSELF = (
+    "Read the columns that you need with pandas or polars, and pass them to from_frame."
+)
 
 
 class NoHeader(ValueError):
     """No row has the wanted names."""
+
+
+def too_many_cells() -> ValueError:
+    """The refusal of a file that would take too much memory."""
+    return ValueError(f"The file has more than {MAX_CELLS:,} cells. {READ_IT_YOURSELF}")
 
 
 def find_header(rows: Sequence[Sequence[Any]], wanted: Wanted) -> int:

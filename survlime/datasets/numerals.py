@@ -20,6 +20,7 @@ _NUMBER = {
     )
     for mark, groups in _GROUPS.items()
 }
+_BARE = {mark: re.compile(rf"-?[0-9]+(?:[{mark}][0-9]+)?") for mark in _GROUPS}
 _FOR_PYTHON = {mark: str.maketrans(mark, ".", groups) for mark, groups in _GROUPS.items()}
 
 
@@ -27,6 +28,8 @@ def number(cell: Any, decimal: str) -> float:
     """Read a cell strictly, with NaN for anything that is not a number."""
     if not isinstance(cell, str):
         return float(cell) if isinstance(cell, Real) and not isinstance(cell, bool) else np.nan
+    if _BARE[decimal].fullmatch(cell):  # the usual case, quickly
+        return float(cell.replace(",", "."))
     written = text(cell).replace("\N{MINUS SIGN}", "-")
     if not _NUMBER[decimal].fullmatch(written):
         return np.nan
@@ -45,7 +48,8 @@ def find_decimal(columns: Iterable[pd.Series]) -> str:
         if column.dtype.kind != "O" or isinstance(column.dtype, pd.CategoricalDtype):
             continue
         for cell in column.unique():
-            if isinstance(cell, str) and ("." in cell or "," in cell):
+            # Once the point is shown, a cell with just one point has nothing to add.
+            if isinstance(cell, str) and ("," in cell or cell.count(".") > ("." in shown)):
                 written = cell.strip() if cell.isascii() else text(cell).replace("−", "-")
                 marks = "".join(mark for mark in ".," if _NUMBER[mark].fullmatch(written))
                 shown.setdefault(marks, (column, cell))
@@ -99,7 +103,7 @@ def restore_integers(column: pd.Series) -> pd.Series:
 
 def check_placeholders(numbers: pd.Series) -> None:
     """Refuse a value such as 999 or -99 that lies far from all the column's other values."""
-    suspect = numbers.isin(_PLACEHOLDERS)
+    suspect = numbers.isin(np.array(_PLACEHOLDERS, numbers.dtype))
     rest = numbers[~suspect]
     far = (numbers.abs() > 3 * rest.abs().max()) | ((numbers < 0) & (rest.min() >= 0))
     if (suspect & far).any():

@@ -44,7 +44,9 @@ class StepSum:
         if max(own[:, -1].max(), others[:, -1].max()) > CERTAIN:
             own, others = np.minimum(own, CERTAIN), np.minimum(others, CERTAIN)
         rises = np.empty((self._gather.shape[0], len(own)))
-        for few in row_blocks(len(own), len(self.own), 2**15):  # these stay in the processor's cache
+        for few in row_blocks(
+            len(own), len(self.own), 2**15
+        ):  # these stay in the processor's cache
             rises[:, few] = self._gather @ self._terms(own[few].T, others[few].T)
         return accumulate(rises).T
 
