@@ -3,16 +3,35 @@
 import subprocess
 import sys
 import tempfile
+import time
 from collections.abc import Iterator
-from functools import partial
+from contextlib import suppress
 
-from benchmarks.harness import Row, once
+import psutil
+
+from benchmarks.harness import Row, once, process_peak
+
+
+def build(folder: str, peaks: list[float]) -> None:
+    """Build the book. Each second, note every kernel's peak memory, with its workers'."""
+    command = [sys.executable, "-m", "bookbuild", "-o", folder]
+    with psutil.Popen(command, stdout=subprocess.DEVNULL) as process:
+        while process.poll() is None:
+            for child in process.children(recursive=True):
+                with suppress(psutil.Error, OSError):  # it has just ended
+                    if "ipykernel" in " ".join(child.cmdline()):
+                        family = [child, *child.children(recursive=True)]
+                        peaks.append(sum(process_peak(each.pid) for each in family))
+            time.sleep(1)
+    if process.returncode:
+        raise subprocess.CalledProcessError(process.returncode, command)
 
 
 def run() -> Iterator[Row]:
     with tempfile.TemporaryDirectory() as folder:
-        command = [sys.executable, "-m", "bookbuild", "-o", folder]
-        build = partial(subprocess.run, command, check=True, stdout=subprocess.DEVNULL)
-        whole = once(build)
+        peaks: list[float] = []
+        whole = once(lambda: build(folder, peaks))
         yield Row("Building the book", whole, "Four minutes", 240, 1)
-        yield Row("Building it again, with nothing to rerun", once(build), "The first build", whole)
+        yield Row("The most memory of any notebook", max(peaks), "The budget", 2000, 1, "MB")
+        again = once(lambda: build(folder, []))
+        yield Row("Building it again, with nothing to rerun", again, "The first build", whole)

@@ -1,10 +1,12 @@
 """Time two things side by side. Each benchmark module has ``run() -> Iterator[Row]``."""
 
+import re
 import statistics
 import time
 import tracemalloc
 from collections.abc import Callable
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -54,6 +56,12 @@ def peak_megabytes(work: Callable[[], Any]) -> float:
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     return peak / 1e6
+
+
+def process_peak(pid: int) -> float:
+    """The most megabytes that a process has held so far, with all its libraries. It needs Linux."""
+    found = re.search(r"VmHWM:\s*(\d+)", Path(f"/proc/{pid}/status").read_text())
+    return int(found[1]) * 1024 / 1e6 if found else 0
 
 
 def simulate(rows: int, features: int) -> tuple[pd.DataFrame, np.ndarray]:

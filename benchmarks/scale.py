@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 from functools import partial
 
-import numpy as np
 from sksurv.linear_model import CoxnetSurvivalAnalysis
 
 import survlime
@@ -32,11 +31,6 @@ def run() -> Iterator[Row]:
         yield Row("Its peak memory, with set-up", memory, "The budget", 300, 1, "MB")
     before, after = (typical(partial(survlime.Explainer, *case), 3) for case in (small, large))
     yield Row("Setting up on 100,000 rows", after, "10,000 rows, ten times", 10 * before)
-
-    X, y = simulate(400, 128)
-    model = survlime.from_cumulative_hazard(lambda r, t: (t / 100) ** np.exp(r[["x0"]].values / 9))
-    most = peak_megabytes(lambda: survlime.Explainer(model, X, y, num_samples=2**17).explain(X[:1]))
-    yield Row("The limit: 131,072 neighbours, 128 terms", most, "The budget", 2000, 1, "MB")
 
     model, X, y = fitted(10_000, 8)
     explainer = survlime.Explainer(model, X, y)
