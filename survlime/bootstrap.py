@@ -8,7 +8,7 @@ import copy
 import warnings
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -27,9 +27,9 @@ from survlime.neighbours import BallSampler, Neighbours, NormalSampler
 from survlime.paper import EPSILON, PaperMethod
 from survlime.parallel import run
 from survlime.proportional import ProportionalMethod, simplify
-from survlime.results import Attribution, Bootstrap, Explanation
+from survlime.results import Bootstrap, Explanation
 
-MAX_REFITS = 100_000
+MAX_REFITS = 10_000
 ENOUGH = 39  # with fewer, the smallest and the largest refit span less than 95%
 
 
@@ -47,7 +47,8 @@ class Answer(NamedTuple):
     """What one refit says about the patient, and the first warning that it gave."""
 
     coefficients: np.ndarray
-    why: Attribution | None
+    shares: np.ndarray | None
+    risks: np.ndarray | None
     warning: str | None
 
 
@@ -66,8 +67,8 @@ class Question:
         with _isolated(seed) as caught:
             sample, rows = self.resampler.draw(np.random.default_rng(seed))
             box = BlackBox(self.refit(sample, rows), sample)
-            coefficients, why = self._slopes(box), self._shares(box)
-        return Answer(coefficients, why, _first_warning(caught))
+            coefficients, (shares, risks) = self._slopes(box), self._shares(box)
+        return Answer(coefficients, shares, risks, _first_warning(caught))
 
     def _slopes(self, box: BlackBox) -> np.ndarray:
         method, near = _method_for(box.training, self.method), self.neighbours
@@ -76,11 +77,11 @@ class Question:
         hazards = predictor.in_chunks(near.points)
         return method.fit(near.design, near.weights, hazards).fit.coefficients
 
-    def _shares(self, box: BlackBox) -> Attribution | None:
+    def _shares(self, box: BlackBox) -> tuple[np.ndarray, np.ndarray] | tuple[None, None]:
         if self.attributor is None:
-            return None
-        model = Mixtures(box, np.array([self.attributor.time]))
-        return replace(self.attributor, model=model)(self.patient)
+            return None, None
+        why = self.attributor(Mixtures(box, np.array([self.attributor.time])), self.patient)
+        return why.contributions.to_numpy(), why.risks.to_numpy()[0]
 
 
 def bootstrap(
@@ -110,12 +111,13 @@ def bootstrap(
             "no baseline for this patient's own set. Leave out time=, for the hazard ratios alone."
         )
     patient = box.training.features.encoding.read_patient(row)
-    attributor = None if time is None else prepare(box, time, reference, seed)
-    explanation, why = explain(patient), attributor(patient) if attributor else None
+    attributor = why = None
+    if time is not None:
+        attributor, model = prepare(box, time, reference, seed)
+        why = attributor(model, patient)
+    explanation = explain(patient)
     refit = UsersFit(fit) if fit is not None else _checked_refit(box, method.grid)
     neighbours = sampler.draw(patient.values)
-    if attributor:  # each refit brings its own model, so the original need not go to the workers
-        attributor = replace(attributor, model=None)  # type: ignore[arg-type]
     question = Question(resampler, refit, patient, neighbours, method, attributor)
 
     seeds = np.random.SeedSequence(seed).spawn(num_refits)
@@ -129,8 +131,8 @@ def bootstrap(
 
     contributions = risks = None
     if why is not None:
-        contributions = table(lambda each: each.why.contributions, why.contributions.index)
-        risks = table(lambda each: each.why.risks.iloc[0], why.risks.columns)
+        contributions = table(lambda each: each.shares, why.contributions.index)
+        risks = table(lambda each: each.risks, why.risks.columns)
     return Bootstrap(
         explanation=explanation,
         coefficients=table(lambda each: each.coefficients, explanation.coefficients.index),

@@ -113,7 +113,7 @@ class Explainer(Questions):
         if norm != 2:
             from survlime.norms import under_norm
 
-            self._method = under_norm(self._method, float(norm), size)
+            self._method = under_norm(self._method, float(norm), size, len(self._features.terms))
         self._seed = int(rng.integers(2**31))  # for sampled shares, and for resamples
         # The default asks for H = -ln S. The paper asks for the model's own H: trees have both.
         predictor = self._black_box.predictor_for(self._method.times, paper=method == "paper")

@@ -274,6 +274,7 @@ def test_a_model_that_cannot_be_fitted_as_it_was_asks_for_fit(data):
     [
         ({"num_refits": 1}, "num_refits"),
         ({"num_refits": 2.5}, "num_refits"),
+        ({"num_refits": 10_001}, "from 2 to 10,000"),
         ({"fit": "cox"}, "fit must be"),
         ({"fit": lambda X, y: None}, "NoneType"),
         ({"time": 1e9}, "follow-up"),

@@ -168,7 +168,7 @@ def test_intervals_cover_the_large_sample_answer_without_being_wide(name):
         ({"norm": 3}, "1, 2 or 'inf'"),
         ({"num_features": 0}, "from 1"),
         ({"num_features": 2, "norm": 1}, "does not combine"),
-        ({"num_samples": 2**17, "norm": 1}, "holds all"),
+        ({"num_samples": 2**17, "norm": 1}, "holds all.*times and .* terms the limit is"),
         ({"categorical_features": ["stage"]}, "'stage'"),
         ({"method": "paper"}, r"needs numeric columns.*'celltype'"),
     ],

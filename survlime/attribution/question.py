@@ -5,6 +5,7 @@ they have been given the patient's values of its features.
 """
 
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 from weakref import WeakKeyDictionary
 
@@ -33,16 +34,15 @@ MAX_PATIENTS, MAX_SHARES = 50_000, 2_000_000  # of a cohort; shares are patients
 
 @dataclass(frozen=True, eq=False)
 class Attributor:
-    """What is the same for every patient. It holds the model's predictions, but not its data."""
+    """What is the same for every patient, and for every refit of the model."""
 
     features: Features
     players: list[WholeFeature]
-    model: Mixtures
     reference: Reference
     time: float
     seed: int
 
-    def __call__(self, patient: Patient) -> Attribution:
+    def __call__(self, model: Mixtures, patient: Patient) -> Attribution:
         own, others = patient.values, self.reference.values
         differs = ((others != own) & ~(np.isnan(others) & np.isnan(own))).any(axis=0)
         playing = [i for i, each in enumerate(self.players) if differs[each.columns].any()]
@@ -54,22 +54,22 @@ class Attributor:
 
         def worth(coalitions: np.ndarray) -> np.ndarray:
             hers = np.column_stack([coalitions, coalitions.all(axis=1)])[:, player_of_column]
-            return self.model.mean_risks(own, hers, others, self.reference.weights)
+            return model.mean_risks(own, hers, others, self.reference.weights)
 
-        risks = self.model.risks(np.vstack([own, others]))
+        risks = model.risks(np.vstack([own, others]))
         ends = np.column_stack([risks[0], self.reference.weights @ risks[1:]])
         tries, rng = max(8, 128 // len(others)), np.random.default_rng(self.seed)
         shares = shapley_values(worth, len(playing), tries, rng)
-        by_time = np.zeros((len(self.model.times), len(self.players)))
+        by_time = np.zeros((len(model.times), len(self.players)))
         by_time[:, playing] = shares.values.T
         if np.abs(by_time.sum(axis=1) - ends @ [1, -1]).max() > ROUNDING:
-            self.model.predictor.check_repeatable(own)
+            model.predictor.check_repeatable(own)
             raise ValueError(
                 "The model's answer for a patient depends on the other rows that it is given, so "
                 "her risk has no shares. Does your function scale or impute from those rows?"
             )
 
-        times = pd.Index(self.model.times, name="time")
+        times = pd.Index(model.times, name="time")
         names = self.reference.typical.index
         values = [each.describe(own) for each in self.players]
         alike = [
@@ -89,19 +89,20 @@ class Attributor:
             exact=len(playing) <= EXACT,
             monte_carlo_error=shares.error,
             notes=(
-                *self.model.predictor.notes,
+                *model.predictor.notes,
                 *self.reference.notes,
                 *notes.on_terms(self.features, own, {}),
                 *_on_sampling(shares.error),
             ),
-            cause=self.model.predictor.cause,
+            cause=model.predictor.cause,
         )
 
 
 def attribute(box: BlackBox, row: Any, time: float, reference: Any, seed: int) -> Attribution:
     """See :meth:`Explainer.attribute`."""
     patient = box.training.features.encoding.read_patient(row)
-    return prepare(box, time, reference, seed)(patient)
+    attributor, model = prepare(box, time, reference, seed)
+    return attributor(model, patient)
 
 
 def attribute_many(
@@ -121,12 +122,10 @@ def attribute_many(
             f"the table has {count_rows(X):,}. Pass it in parts."
         )
     values, index = features.encoding.read_patients(X)
-    attributor = prepare(box, time, reference, seed)
+    attributor, model = prepare(box, time, reference, seed)
     patients = [Patient(*each) for each in zip(values, index, strict=True)]
-    safe = box.thread_safe
-    done = parallel.run(
-        attributor, patients, index, n_jobs=n_jobs, progress=progress, thread_safe=safe
-    )
+    ask, safe = partial(attributor, model), box.thread_safe
+    done = parallel.run(ask, patients, index, n_jobs=n_jobs, progress=progress, thread_safe=safe)
     return CohortAttribution(
         index=index,
         attributions=done.results,
@@ -143,7 +142,7 @@ _models: WeakKeyDictionary[BlackBox, Mixtures] = WeakKeyDictionary()
 _defaults: WeakKeyDictionary[BlackBox, Reference] = WeakKeyDictionary()
 
 
-def prepare(box: BlackBox, time: float, reference: Any, seed: int) -> Attributor:
+def prepare(box: BlackBox, time: float, reference: Any, seed: int) -> tuple[Attributor, Mixtures]:
     """Check the question, and set up the predictions at ``time`` and on a grid around it."""
     training, time = box.training, check_time(time, box.training.outcome.time.max())
     grid = event_grid(training.outcome.event_times)[0]
@@ -163,7 +162,7 @@ def prepare(box: BlackBox, time: float, reference: Any, seed: int) -> Attributor
     else:
         group = _defaults[box] = training_reference(training, risks)
     players = whole_features(training.features)
-    return Attributor(training.features, players, model, group, time, seed)
+    return Attributor(training.features, players, group, time, seed), model
 
 
 def _on_sampling(error: float) -> list[str]:

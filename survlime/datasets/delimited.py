@@ -99,7 +99,7 @@ class Rows:
         self.starts, self.lines = self.widths.cumsum() - self.widths, first_line + np.array(ends)
         self.filled = np.array(filled, dtype=bool)
 
-    def __getitem__(self, i: int) -> list[str]:
+    def __getitem__(self, i: int | np.integer) -> list[str]:
         return self.cells[self.starts[i] : self.starts[i] + self.widths[i]].tolist()
 
 

@@ -79,14 +79,16 @@ class Programme:
         else:
             matrix = self._gram(4 * stiffness[0] * stiffness[1] / both)
         unit = 1 / np.sqrt(np.maximum(matrix.diagonal(), 1e-30 * matrix.max()))
-        factors = lu_factor(matrix * unit * unit[:, None] + 1e-13 * np.eye(len(unit)))
+        matrix *= np.outer(unit, unit)
+        np.fill_diagonal(matrix, matrix.diagonal() + 1e-13)
+        factors = lu_factor(matrix.T, overwrite_a=True, check_finite=False)  # it is symmetric
 
         def step(aim: np.ndarray) -> Step:
             excess = self._pool(aim[0] + aim[1]) - 1
             pull = (aim[0] - aim[1] - lean * excess) * self.scales
             push = self._join(pull.sum(axis=1) @ self.design, pull.sum(axis=0))
-            move = unit * lu_solve(factors, unit * push)
-            b, a = np.split(move, [self.design.shape[1]])
+            move = unit * lu_solve(factors, unit * push, check_finite=False)
+            b, a = move[: self.design.shape[1]], move[self.design.shape[1] :]
             fitted = self.scales * ((self.design @ b)[:, None] + (a if len(a) else 0))
             ds = excess / total - self._pool(lean * fitted) - SIDES * fitted
             return move, ds, aim - prices - stiffness * ds
@@ -99,8 +101,10 @@ class Programme:
         corner = (self.design.T * weights.sum(axis=1)) @ self.design
         if not self.free_baseline:
             return corner
-        side = self.design.T @ weights
-        return np.block([[corner, side], [side.T, np.diag(weights.sum(axis=0))]])
+        terms, side = len(corner), self.design.T @ weights
+        matrix = np.diag(np.append(np.zeros(terms), weights.sum(axis=0)))
+        matrix[:terms], matrix[terms:, :terms] = np.hstack([corner, side]), side.T
+        return matrix
 
     def _pool(self, cells: np.ndarray) -> np.ndarray:
         """Add up the cells that share a bound."""

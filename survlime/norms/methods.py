@@ -11,17 +11,18 @@ from survlime.norms.problem import Cells, solve
 from survlime.paper import PaperMethod
 from survlime.regression import Answers, Estimate, Fit
 
-MAX_CELLS = 6_000_000  # neighbours times times; the solver needs 270 bytes for each
+MAX_CELLS = 6_000_000  # the solver needs 270 bytes for each
 
 
 def under_norm(
-    method: LocalMethod | PaperMethod, norm: float, size: int
+    method: LocalMethod | PaperMethod, norm: float, size: int, terms: int
 ) -> LocalMethod | PaperMethod:
     """Return the same method under another norm, for ``size`` neighbours."""
-    if size * len(method.times) > MAX_CELLS:
+    if size > (most := int(MAX_CELLS / (len(method.times) + terms / 4))):
         raise ValueError(
-            f"norm={norm:g} holds all {size} x {len(method.times)} predictions at once, "
-            f"and the limit is {MAX_CELLS:,}. Use fewer neighbours, or norm=2."
+            f"norm={norm:g} holds all its predictions at once. With {len(method.times)} times and "
+            f"{terms} terms the limit is {most:,} neighbours, not {size:,}. Lower num_samples, or "
+            "use norm=2."
         )
     if isinstance(method, LocalMethod):
         return LocalUnderNorm(method, norm)

@@ -68,13 +68,13 @@ def write_report(
     """
     check_folder(path)
     wording.check_time_scale(time_scale)
-    training, attribute = box.training, prepare(box, time, reference, seed)
-    time, outcome = attribute.time, training.outcome
+    attributor, model = prepare(box, time, reference, seed)
+    training, outcome, time = box.training, box.training.outcome, attributor.time
     values, index = _read_rows(training.features.encoding, rows)
     tested = None if held_out is None else _test(box, time, *held_out)
     ranking = None if ranked is None else _rank(box, time, ranked)
     patients = [Patient(*each) for each in zip(values, index, strict=True)]
-    task = partial(examine, box, explain, attribute)
+    task = partial(examine, box, explain, partial(attributor, model))
     done = parallel.run(task, patients, index, n_jobs=1, progress=progress, thread_safe=False)
 
     page = _template().render(
@@ -91,7 +91,7 @@ def write_report(
         events=int(outcome.event.sum()),
         followed=int((outcome.time >= time).sum()),
         weighted=bool(np.ptp(outcome.weight)),
-        reference=attribute.reference.description,
+        reference=attributor.reference.description,
         patients=list(zip(index, done.results, _seen(training, values, index), strict=True)),
         columns=columns,
         tested=tested,

@@ -7,7 +7,6 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from survlime.attribution.question import Attributor
 from survlime.inputs.encoding import Patient
 from survlime.inputs.whole import whole_feature
 from survlime.models import BlackBox
@@ -42,7 +41,7 @@ class Findings:
 def examine(
     box: BlackBox,
     explain: Callable[[Patient], Explanation],
-    attribute: Attributor,
+    attribute: Callable[[Patient], Attribution],
     patient: Patient,
 ) -> Findings:
     """Attribute, explain, and try other values of the features that either finds important."""

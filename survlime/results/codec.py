@@ -174,6 +174,8 @@ def _series(cells: Any, index: pd.Index | None = None, name: Any = None) -> pd.S
 
 
 def _frame(cells: list[Any], index: pd.Index, columns: pd.Index) -> pd.DataFrame:
+    if cells and all(each.dtype == np.float64 for each in cells):  # most tables, and far quicker
+        return pd.DataFrame(np.transpose(cells), index, columns)
     frame = pd.DataFrame(dict(enumerate(map(_series, cells))), pd.RangeIndex(len(index)))
     frame.index, frame.columns = index, columns
     return frame

@@ -143,12 +143,30 @@ def test_broken_files_are_refused(saved, name, content, options, message):
         read(saved(content, name), "days", "died", **options)
 
 
-def test_a_huge_file_is_refused(saved):
-    path = saved(CSV)
+@pytest.mark.parametrize(("name", "megabytes"), [("a.csv", 200), ("a.xlsx", 50)])
+def test_a_huge_file_is_refused(saved, name, megabytes):
+    path = saved(CSV, name)
     with path.open("r+b") as file:
-        file.truncate(500_000_001)
-    with pytest.raises(ValueError, match="more than 500 MB"):
+        file.truncate(megabytes * 10**6 + 1)
+    with pytest.raises(ValueError, match=f"more than {megabytes} MB"):
         read(path, "days", "died")
+
+
+@pytest.mark.parametrize("kind", ["csv", "xlsx", "dta"])
+def test_a_file_is_read_whole_up_to_the_limit_on_cells(tmp_path, monkeypatch, kind):
+    table = pd.DataFrame({"dose": [0.5, 1.5, 2.5] * 4, "days": range(1, 13), "died": [0, 1] * 6})
+    for reader in ("binary", "delimited"):
+        monkeypatch.setattr(f"survlime.datasets.{reader}.MAX_CELLS", 33)
+
+    def read_first(rows):
+        path = tmp_path / f"{rows}.{kind}"
+        save = {"csv": "to_csv", "xlsx": "to_excel", "dta": "to_stata"}[kind]
+        getattr(table[:rows], save)(path, **{"write_index" if kind == "dta" else "index": False})
+        return read(path, "days", "died")[0]
+
+    assert len(read_first(10)) == 10
+    with pytest.raises(ValueError, match="more than .* cells.*from_frame"):
+        read_first(12)
 
 
 def test_a_workbook_with_a_cover_sheet_and_a_title(tmp_path):
