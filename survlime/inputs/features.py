@@ -118,10 +118,11 @@ class Features:
     ) -> Design:
         """The terms of points that differ freely in the ``drawn`` columns; the patient is last."""
         values = self.encoding.design(points)
-        own, suspects = values[-1], np.flatnonzero((values[:16] == values[-1]).all(axis=0))
-        still = suspects[(values[:, suspects] == own[suspects]).all(axis=0)].tolist()
-        reasons = {term: self._unvarying.get(term, "no neighbour differs in it") for term in still}
-        reasons |= dict.fromkeys(np.flatnonzero(np.isnan(own)).tolist(), "the value is missing")
+        own, reasons = values[-1], {}
+        for term in (values[:16] == own).all(axis=0).nonzero()[0].tolist():
+            if (values[:, term] == own[term]).all():
+                reasons[term] = self._unvarying.get(term, "no neighbour differs in it")
+        reasons |= dict.fromkeys(np.isnan(own).nonzero()[0].tolist(), "the value is missing")
         for term, reason in self._reference_terms.items():
             if (values[:, self.groups == self.groups[term]].sum(axis=1) == 1).all():
                 reasons[term] = reason

@@ -98,9 +98,9 @@ def describe_numbers(column: int, distinct: np.ndarray, counts: np.ndarray) -> N
     return NumericFeature(
         column=column,
         size=len(distinct),
-        low=distinct[0],
-        high=distinct[-1],
-        deviation=deviation,
+        low=float(distinct[0]),
+        high=float(distinct[-1]),
+        deviation=float(deviation),
         skewness=skewness,
         step=_step(distinct),
         codes=distinct if few else None,
