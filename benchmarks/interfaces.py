@@ -29,6 +29,10 @@ def cases() -> Iterator[tuple[str, Any, Any, Any]]:
     X, y = simulate(1000, 20)
     for name, table in [("array", X.to_numpy()), ("polars", pl.DataFrame(X.to_dict("list")))]:
         yield f"Cox, 20 features, {name}", CoxPHSurvivalAnalysis().fit(table, y), table, y
+    X, y = simulate(1000, 5)
+    label = np.where(y["event"], y["time"], -y["time"])
+    model = xgboost.XGBRegressor(objective="survival:cox", n_jobs=1).fit(X, label)
+    yield "XGBoost, 5 features", model, X, y
     X, y = datasets.load_gbsg2()
     for name, model in {
         "Cox": CoxPHSurvivalAnalysis(),

@@ -80,6 +80,7 @@ def cases() -> Iterator[Case]:
     model = lifelines.CoxPHFitter().fit(*table, strata="horTh=yes")
     yield "GBSG2, stratified", model, X, y, {}, 1
     yield "GBSG2, lifelines Weibull", lifelines.WeibullAFTFitter().fit(*table), X, y, {}, 1
+    yield "GBSG2, lifelines log-normal", lifelines.LogNormalAFTFitter().fit(*table), X, y, {}, 1
 
 
 def start(folder: Path) -> subprocess.Popen:

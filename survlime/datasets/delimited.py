@@ -3,6 +3,7 @@
 import csv
 import io
 from array import array
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from functools import lru_cache
 from itertools import chain, islice
@@ -131,8 +132,8 @@ def _rectangle(rows: Rows, top: int) -> pd.DataFrame:
         notes.append(filled[-1])
         filled = filled[:-1]
     doubtful = [rows[i] for i in notes if i - 1 in filled[-1:] and rows.widths[i] > 1]
-    counts = np.bincount(rows.widths[filled], minlength=len(header) + 1)
-    usual = len(header) if counts[len(header)] == counts.max() else int(counts.argmax())
+    counts = Counter(rows.widths[filled].tolist())
+    usual = max(counts, key=lambda n: (counts[n], n == len(header)), default=len(header))
     if usual == len(header) + 1 and any(rows[i][-1].strip() for i in filled):
         header = ["", *header]  # R writes no name above its row names.
     elif usual > len(header) and not any("".join(rows[i][len(header) :]).strip() for i in filled):
