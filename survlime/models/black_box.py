@@ -16,6 +16,7 @@ from survlime.models.checks import ROUNDING, check_hazards
 from survlime.models.clock import check_time_unit, coarse_grid
 from survlime.models.columns import check_ignored
 from survlime.models.competing import CauseSpecific, Member
+from survlime.models.own_copy import own_copy
 from survlime.models.roles import libraries, unwrap
 from survlime.models.shortcuts import fastest
 from survlime.models.threads import is_thread_safe
@@ -81,10 +82,11 @@ class Predictor:
 class BlackBox:
     """A fitted model, taken out of its pipelines, searches and scorers, with its training data.
 
-    ``model`` is the object that the user gave, and ``notes`` hold for any result that rests on it.
+    ``model`` is a copy of what the user gave, and ``notes`` hold for any result that rests on it.
     """
 
     def __init__(self, model: Any, training: Training) -> None:
+        model = own_copy(model)
         self.model, self.training = model, training
         self.thread_safe = is_thread_safe(model) and not training.features.encoding.derived
         check_ignored(model, training)

@@ -1,0 +1,35 @@
+"""Keep a model as it is now, so that fitting the user's object again changes no explanation.
+
+Shortcuts store a baseline or a forest's leaves at set-up. With a model or a scaler that was fitted
+later, those would give curves that belong to neither fit.
+"""
+
+from collections.abc import Mapping
+from typing import Any
+
+from survlime.models.roles import libraries
+
+FITTED_IN_PLACE = {"sklearn", "sksurv", "lifelines"}  # the other adapters make their own copies
+
+
+def own_copy(model: Any) -> Any:
+    """Copy each estimator within a model, or within a dict of models.
+
+    The copies share their arrays and trees, which can take gigabytes, and which a new fit replaces
+    instead of changing them.
+    """
+    copies: dict[int, Any] = {}
+
+    def copied(part: Any) -> Any:
+        if type(part) in (list, tuple):
+            return type(part)(map(copied, part))
+        if not (hasattr(type(part), "fit") and libraries(part) & FITTED_IN_PLACE):
+            return part
+        if id(part) not in copies:
+            twin = copies[id(part)] = object.__new__(type(part))  # even if it cannot be pickled
+            vars(twin).update({name: copied(value) for name, value in vars(part).items()})
+        return copies[id(part)]
+
+    if isinstance(model, Mapping):
+        return {cause: copied(each) for cause, each in model.items()}
+    return copied(model)
