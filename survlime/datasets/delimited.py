@@ -131,7 +131,7 @@ def _rectangle(rows: Rows, top: int) -> pd.DataFrame:
     while len(filled) and _is_note(rows[filled[-1]], len(header)):
         notes.append(filled[-1])
         filled = filled[:-1]
-    doubtful = [rows[i] for i in notes if i - 1 in filled[-1:] and rows.widths[i] > 1]
+    doubtful = [i for i in notes if i - 1 in filled[-1:] and rows.widths[i] > 1]
     counts = Counter(rows.widths[filled].tolist())
     usual = max(counts, key=lambda n: (counts[n], n == len(header)), default=len(header))
     if usual == len(header) + 1 and any(rows[i][-1].strip() for i in filled):
@@ -140,7 +140,8 @@ def _rectangle(rows: Rows, top: int) -> pd.DataFrame:
         header += [""] * (usual - len(header))  # Separators end each row, but not the header.
     elif not "".join(header[usual:]).strip():
         header = header[:usual]
-    if len(wrong := filled[rows.widths[filled] != len(header)]):
+    too_long = [i for i in doubtful if rows.widths[i] > len(header)]
+    if wrong := [*filled[rows.widths[filled] != len(header)][:1], *too_long]:
         raise ValueError(
             f"Line {rows.lines[wrong[0]]} has {rows.widths[wrong[0]]} fields, where the table has "
             f"{len(header)}, so its cells may be under the wrong columns. Mark an empty cell "
@@ -150,8 +151,8 @@ def _rectangle(rows: Rows, top: int) -> pd.DataFrame:
     starts = rows.starts[filled]
     for place, column in enumerate(columns):
         column[: len(filled)] = rows.cells[starts + place]
-    for row in doubtful:
-        columns[: len(row), -1] = row
+    for i in doubtful:
+        columns[: rows.widths[i], -1] = rows[i]
     return pd.DataFrame(columns.T, columns=header, dtype=object, copy=False)
 
 

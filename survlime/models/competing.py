@@ -55,9 +55,10 @@ class CauseSpecific(Adapter):
         (grid, wanted), (first, *rest) = self._grid(times), self.members
         others_rise = np.any([each.rises_on(grid) for each in rest], axis=0)
         total = StepSum(first.rises_on(grid), others_rise, wanted)
-        curves = [first.fastest(probe, grid[total.own])]
-        curves += [each.fastest(probe, grid[total.others]) for each in rest]
+        curves = [first.fastest(probe, grid[total.own_places])]
+        curves += [each.fastest(probe, grid[total.other_places]) for each in rest]
         if len(curves) <= MAX_CAUSES and all(isinstance(each, ScaledCurve) for each in curves):
+            # Only now is it known that the series applies, and it needs the whole grid.
             whole = [each.fastest(probe, grid) for each in self.members]
             scaled = [e for e in whole if isinstance(e, ScaledCurve) and e.curve[-1] < np.inf]
             if len(scaled) == len(whole):
@@ -91,7 +92,7 @@ class Incidence(FromCauses):
     def __init__(self, steps: list[list[Any]], curves: Sequence[Curves], total: StepSum) -> None:
         super().__init__(steps, curves)
         self.curves, self.total = curves, total
-        self.widths = [len(total.own)] + [len(total.others)] * (len(curves) - 1)
+        self.widths = [len(total.own_places)] + [len(total.other_places)] * (len(curves) - 1)
 
     def __call__(self, rows: Any) -> np.ndarray:
         causes = list(zip(self.curves, self.rows_by_cause(rows), self.widths, strict=True))
@@ -123,7 +124,7 @@ class ProportionalIncidence(FromCauses):
         last = np.exp(logs.clip(max=300)) * self.ends  # each cause's H at the last time
         risk = self.series(last.clip(max=MAX_HAZARD))
         ill = np.flatnonzero(last.sum(axis=0) > MAX_HAZARD)
-        for few in row_blocks(len(ill), len(self.total.own), 2**18):
+        for few in row_blocks(len(ill), len(self.total.own_places), 2**18):
             hazards = (
                 each.scale(log[ill[few]]) for each, log in zip(self.curves, logs, strict=True)
             )

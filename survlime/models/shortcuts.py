@@ -33,7 +33,7 @@ def fastest(adapter: Adapter, probe: Any, times: np.ndarray) -> Curves:
         expected = public(probe)
         if np.allclose(expected, expected[0], rtol=1e-6, atol=1e-12):
             return public
-        if np.allclose(shortcut(probe), expected, rtol=1e-9, atol=1e-14):
+        if _agree(shortcut(probe), expected, adapter.gives_incidence):
             return shortcut
         if not np.allclose(public(probe), expected):  # a random model matches nothing
             return public
@@ -47,3 +47,10 @@ def fastest(adapter: Adapter, probe: Any, times: np.ndarray) -> Curves:
         stacklevel=4,
     )
     return public
+
+
+def _agree(found: np.ndarray, expected: np.ndarray, are_incidences: bool) -> bool:
+    """Compare H; or an incidence F itself, since -ln(1 - F) magnifies rounding as F nears 1."""
+    if are_incidences:
+        found, expected = np.expm1(-found), np.expm1(-expected)
+    return np.allclose(found, expected, rtol=1e-9, atol=1e-14)

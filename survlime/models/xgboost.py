@@ -20,8 +20,9 @@ def adapt(model: Any, examples: Examples) -> Adapter:
     """Build the curves from the margin: by Breslow's baseline, or by the model's own law."""
     booster = model if isinstance(model, xgboost.Booster) else model.get_booster()
     learner = json.loads(booster.save_config())["learner"]
-    objective, margin = learner["objective"], Margin(model, booster)
-    in_place = learner["gradient_booster"]["name"] == "gbtree" and type(model) in KNOWN
+    objective, kind = learner["objective"], learner["gradient_booster"]["name"]
+    margin = Margin(model, booster, wants_names=kind == "gblinear")
+    in_place = kind == "gbtree" and type(model) in KNOWN
     if objective["name"] == "survival:cox":
         quick = MarginInPlace(margin) if in_place else None
         return _with_advice(ScoreAdapter(margin, examples, quick), margin, 1, examples)
@@ -62,7 +63,7 @@ def _with_advice(adapter: Adapter, margin: "Margin", factor: float, examples: Ex
 class Margin:
     """The margin of the object that the user gave: after early stopping, its booster's differs."""
 
-    def __init__(self, model: Any, booster: xgboost.Booster) -> None:
+    def __init__(self, model: Any, booster: xgboost.Booster, wants_names: bool) -> None:
         # A copy on one thread: idle threads spin, and would take the cores from the regression.
         self.model = copy.deepcopy(model)
         if isinstance(model, xgboost.Booster):
@@ -70,7 +71,8 @@ class Margin:
         else:
             self.model.set_params(n_jobs=1)
         self.names = booster.feature_names
-        self.takes_numbers = "c" not in (booster.feature_types or ())
+        has_factors = "c" in (booster.feature_types or ())
+        self.takes_numbers = not (wants_names or has_factors)
 
     def __call__(self, rows: Any) -> np.ndarray:
         rows = self.without_names(rows)

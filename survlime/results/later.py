@@ -21,7 +21,7 @@ def later(make: Callable[..., T], *arguments: Any, **options: Any) -> T:
 
 
 class MadeLater:
-    """A result whose fields may be given by :func:`later`. Readers see only the values."""
+    """A result whose fields may be given by :func:`later`. Reading one gives its value."""
 
     def __getattribute__(self, name: str) -> Any:
         value = super().__getattribute__(name)

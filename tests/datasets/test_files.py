@@ -244,3 +244,8 @@ def test_read_table_leaves_the_cells_as_they_stand(saved):
     path = saved('Messages\nBody,spam\nNA,0\n"two\nlines, 😀",1\n007,0\n')
     assert read_table(path, ["body", "spam"])["body"].tolist() == ["NA", "two\nlines, 😀", "007"]
     assert read_table(path).columns.tolist() == ["Body", "spam"]
+
+
+def test_a_last_line_of_words_that_is_wider_than_the_table_is_named(saved):
+    with pytest.raises(ValueError, match="Line 5 has 3 fields, where the table has 2"):
+        read_table(saved("time,event,,,,,,\n5,1\n7,0\n9,1\nn,m,o\n"), sep=",")

@@ -180,6 +180,25 @@ def test_forests_give_the_sum_over_steps_with_many_ties_few_or_none(seed, causes
     assert_allclose(found, expected[found.index], atol=1e-12)
 
 
+@pytest.mark.parametrize("causes", [2, 3, 5])
+def test_alike_causes_that_all_become_certain_have_equal_shares(causes):
+    model = survlime.from_survival_function(
+        lambda rows, t: np.exp(-np.outer(np.exp(rows["a"]), t)) * (t < 0.2)
+    )
+    models = dict.fromkeys(range(1, causes + 1), model)
+    explainer = Explainer(models, *simulate(300, causes), cause=1, num_samples=16)
+    assert risk_of(explainer.explain([0, 0])).iloc[-1] == pytest.approx(1 / causes)
+
+
+def test_an_incidence_next_to_one_keeps_its_shortcut(recwarn):
+    X, y = simulate(200)
+    scores = {1: lambda rows: 3 * rows["a"], 2: lambda rows: -9 * rows["a"]}
+    y["event"] = np.where(X["a"] > 0, 1, 2)
+    explainer = Explainer({k: from_risk_score(f) for k, f in scores.items()}, X, y, cause=1)
+    assert risk_of(explainer.explain([2, 0])).iloc[-1] > 1 - 1e-6
+    assert not recwarn.list
+
+
 def test_smooth_models_give_the_integral():
     def weibull(shape):
         return from_cumulative_hazard(lambda r, t: np.outer(np.exp(r["a"]), t**shape))

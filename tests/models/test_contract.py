@@ -107,14 +107,12 @@ CASES |= {
 }
 
 
-def xgboost_cox(wrapper):
+def xgboost_cox(wrapper, **options):
     def fit(X, y):
         import xgboost
 
         label = np.where(y["event"], y["time"], -y["time"])
-        model = xgboost.XGBRegressor(
-            objective="survival:cox", n_estimators=12, max_depth=2, n_jobs=1
-        )
+        model = xgboost.XGBRegressor(objective="survival:cox", n_estimators=12, n_jobs=1, **options)
         model.fit(X, label)
 
         def hazards(rows, times):
@@ -146,8 +144,10 @@ def xgboost_aft(name, law):
 
 
 CASES |= {
-    "xgboost cox": xgboost_cox(wrapper=True),
-    "xgboost cox booster": xgboost_cox(wrapper=False),
+    "xgboost cox": xgboost_cox(wrapper=True, max_depth=2),
+    "xgboost cox linear": xgboost_cox(wrapper=True, booster="gblinear"),
+    "xgboost cox linear booster": xgboost_cox(wrapper=False, booster="gblinear"),
+    "xgboost cox booster": xgboost_cox(wrapper=False, max_depth=2),
     "xgboost aft normal": xgboost_aft("normal", stats.norm),
     "xgboost aft logistic": xgboost_aft("logistic", stats.logistic),
     "xgboost aft extreme": xgboost_aft("extreme", stats.gumbel_l),
