@@ -1,3 +1,4 @@
+import gc
 import os
 
 import numpy as np
@@ -17,6 +18,11 @@ settings.register_profile(
     suppress_health_check=[HealthCheck.too_slow],
 )
 settings.load_profile("seeded")
+
+
+def pytest_collection_finish():
+    """Spare the garbage collector from searching all the imported libraries again and again."""
+    gc.freeze()
 
 
 @pytest.fixture(scope="session")

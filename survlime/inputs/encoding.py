@@ -220,7 +220,7 @@ class Encoding:
         return self.names if width == len(self.names) else self._given
 
     def _check_present(self, labels: pd.Index) -> None:
-        if labels.equals(self.names):
+        if labels.tolist() == self.names.tolist():
             return
         if missing := [name for name in self.names if name not in labels]:
             raise ValueError(f"No value is given for these columns of X: {missing}.")

@@ -15,7 +15,7 @@ from survlime.inputs.containers import blocks, row_blocks
 from survlime.models.base import accumulate
 from survlime.models.leaves import Leaves, in_single_precision
 
-CACHE = 2**17  # so many jumps at a time stay in the processor's cache
+CACHE = 2**18  # so many jumps at a time stay in the processor's cache
 
 
 class SparseForest:
