@@ -14,6 +14,7 @@ from collections.abc import Iterable
 import numpy as np
 
 from survlime.curves import event_grid, nelson_aalen, take_logs
+from survlime.inputs.containers import row_blocks
 from survlime.inputs.design import Design
 from survlime.inputs.outcome import Outcome
 from survlime.local import Surrogate, join, weigh_times
@@ -21,6 +22,7 @@ from survlime.regression import Fit, Regression
 
 EPSILON = 1e-6  # the floor under every hazard, (13) and (16)
 GAMMA = 1e-6  # the length of the last interval, (11)
+CACHE = 2**16  # so many hazards at a time stay in the processor's cache
 
 
 class PaperMethod:
@@ -39,7 +41,8 @@ class PaperMethod:
         """Fit to the neighbours' H, which comes in chunks of rows, with the patient's last."""
         on_grid, parts = [], []
         for chunk in chunks:
-            parts.append(self.collapse(*self.cells(chunk)))
+            for few in row_blocks(len(chunk), len(self.times), CACHE):
+                parts.append(self.collapse(*self.cells(chunk[few])))
             on_grid.append(chunk[:, np.searchsorted(self.times, self.grid)])
         targets, totals = (join(part) for part in zip(*parts, strict=True))
         fit = self.solve(design, weights, targets, totals)
