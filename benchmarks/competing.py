@@ -12,7 +12,7 @@ from sksurv.linear_model import CoxPHSurvivalAnalysis
 from sksurv.preprocessing import OneHotEncoder
 
 import survlime
-from benchmarks.harness import Metered, Row, simulate, typical
+from benchmarks.harness import Metered, Row, in_turn, simulate
 from survlime.datasets import make_outcome
 
 
@@ -37,7 +37,7 @@ def run() -> Iterator[Row]:
             models = {cause: clone(model).fit(X, each) for cause, each in outcomes.items()}
             apart = [survlime.Explainer(models[cause], X, outcomes[cause]) for cause in models]
             together = survlime.Explainer(models, X, y, cause=1)
-            ours, *theirs = (typical(partial(e.explain, X.iloc[0])) for e in (together, *apart))
+            ours, *theirs = in_turn(partial(e.explain, X.iloc[0]) for e in (together, *apart))
             yield Row(f"Two {name}, {data}", ours, "Each once", sum(theirs), 1 / 1.5)
             if model is cox:
                 yield Row(

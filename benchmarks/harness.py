@@ -4,7 +4,7 @@ import re
 import statistics
 import time
 import tracemalloc
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -47,6 +47,13 @@ def typical(work: Callable[[], Any], repeats: int = 15) -> float:
     """The median seconds of ``repeats`` calls, after one to warm up."""
     work()
     return statistics.median(once(work) for _ in range(repeats))
+
+
+def in_turn(works: Iterable[Callable[[], Any]], rounds: int = 15) -> list[float]:
+    """The typical seconds of each. They take turns, so a change in load falls on them all."""
+    works = list(works)
+    seconds = [[typical(work, 3) for work in works] for _ in range(rounds)]
+    return np.median(seconds, axis=0).tolist()
 
 
 def peak_megabytes(work: Callable[[], Any]) -> float:

@@ -18,18 +18,18 @@ def own_copy(model: Any) -> Any:
     The copies share their arrays and trees, which can take gigabytes, and which a new fit replaces
     instead of changing them.
     """
-    copies: dict[int, Any] = {}
-
-    def copied(part: Any) -> Any:
-        if type(part) in (list, tuple):
-            return type(part)(map(copied, part))
-        if not (hasattr(type(part), "fit") and libraries(part) & FITTED_IN_PLACE):
-            return part
-        if id(part) not in copies:
-            twin = copies[id(part)] = object.__new__(type(part))  # even if it cannot be pickled
-            vars(twin).update({name: copied(value) for name, value in vars(part).items()})
-        return copies[id(part)]
-
     if isinstance(model, Mapping):
-        return {cause: copied(each) for cause, each in model.items()}
-    return copied(model)
+        return {cause: own_copy(each) for cause, each in model.items()}
+    return _copied(model, {})
+
+
+def _copied(part: Any, copies: dict[int, Any]) -> Any:
+    """``copies`` holds those made so far, by the identity of their originals."""
+    if type(part) in (list, tuple):
+        return type(part)(_copied(each, copies) for each in part)
+    if not (hasattr(type(part), "fit") and libraries(part) & FITTED_IN_PLACE):
+        return part
+    if id(part) not in copies:
+        twin = copies[id(part)] = object.__new__(type(part))  # even if it cannot be pickled
+        vars(twin).update({name: _copied(value, copies) for name, value in vars(part).items()})
+    return copies[id(part)]

@@ -1,5 +1,7 @@
 """An explainer keeps the model as it was, whatever is done to the user's object afterwards."""
 
+import weakref
+
 import lifelines
 import numpy as np
 import pandas as pd
@@ -85,3 +87,12 @@ def test_the_copy_shares_the_trees_and_keeps_its_settings():
     forest.set_params(max_depth=5)
     assert kept.estimators_[0].tree_ is forest.estimators_[0].tree_
     assert clone(kept).max_depth == 2
+
+
+def test_the_copy_is_freed_with_its_explainer():
+    X, y = cohort(effect=-1, mean=0)
+    forest = Forest(3).fit(X, y)
+    times = weakref.ref(forest.unique_times_)
+    explainer = Explainer(forest, X, y)
+    del forest, explainer
+    assert times() is None
