@@ -1,5 +1,6 @@
 """Which leaf of each of scikit-learn's trees a row reaches."""
 
+import threading
 from collections.abc import Iterator
 from types import SimpleNamespace
 from typing import Any
@@ -22,20 +23,21 @@ class Leaves:
 
     def __call__(self, rows: np.ndarray) -> np.ndarray:
         """Return the leaves' numbers, as floats of shape (rows, trees)."""
-        if self._are_complete(rows):
+        if self._suit_stage_sums(rows):
             return stage_sums(self._stage, rows, 1)
         return np.array(list(self.by_tree(rows))).T
 
     def by_tree(self, rows: np.ndarray) -> Iterator[np.ndarray]:
         """Yield the same, a column at a time."""
-        if self._are_complete(rows):
+        if self._suit_stage_sums(rows):
             return (stage_sums(one[None], rows, 1).ravel() for one in self._stage.T)
         return (tree.predict(rows).ravel() for tree in self._trees)
 
-    def _are_complete(self, rows: np.ndarray) -> bool:
+    def _suit_stage_sums(self, rows: np.ndarray) -> bool:
+        """That loop takes no missing values, and would keep the other worker threads waiting."""
         if rows.shape[1] != (width := self._trees[0].n_features):
             raise ValueError(f"The trees take {width} columns, but were given {rows.shape[1]}.")
-        return not np.isnan(rows).any()
+        return threading.current_thread() is threading.main_thread() and not np.isnan(rows).any()
 
 
 def stage_sums(stages: np.ndarray, rows: np.ndarray, scale: float) -> np.ndarray:
