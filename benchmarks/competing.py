@@ -1,7 +1,7 @@
 """Competing risks: one cause's incidence, against explaining each cause's own model once."""
 
 from collections.abc import Iterator
-from functools import partial
+from functools import cache, partial
 
 import numpy as np
 import pandas as pd
@@ -12,15 +12,19 @@ from sksurv.linear_model import CoxPHSurvivalAnalysis
 from sksurv.preprocessing import OneHotEncoder
 
 import survlime
-from benchmarks.harness import Metered, Row, in_turn, simulate
+from benchmarks.harness import Row, in_turn, simulate
 from survlime.datasets import make_outcome
 
 
-def floor(X: pd.DataFrame, y: np.ndarray) -> float:
-    """The seconds that explaining takes where curves are not proportional, less the model's."""
-    curves = Metered(lambda rows, t: ((t[:, None] / 100) ** np.exp(rows["x0"].to_numpy() / 9)).T)
-    explainer = survlime.Explainer(survlime.from_cumulative_hazard(curves), X, y)
-    return curves.split(partial(explainer.explain, X.iloc[0]))[0]
+def with_free_curves(X: pd.DataFrame, y: np.ndarray) -> survlime.Explainer:
+    """An explainer whose model hands back stored curves, which are not proportional."""
+
+    @cache
+    def stored(rows: int, times: int) -> np.ndarray:
+        return (np.linspace(0.01, 2, times)[:, None] ** np.linspace(0.9, 1.1, rows)).T
+
+    model = survlime.from_cumulative_hazard(lambda rows, times: stored(len(rows), len(times)))
+    return survlime.Explainer(model, X, y)
 
 
 def run() -> Iterator[Row]:
@@ -37,12 +41,8 @@ def run() -> Iterator[Row]:
             models = {cause: clone(model).fit(X, each) for cause, each in outcomes.items()}
             apart = [survlime.Explainer(models[cause], X, outcomes[cause]) for cause in models]
             together = survlime.Explainer(models, X, y, cause=1)
-            ours, *theirs = in_turn(partial(e.explain, X.iloc[0]) for e in (together, *apart))
+            explainers = together, with_free_curves(X, outcomes[1]), *apart
+            ours, floor, *theirs = in_turn(partial(e.explain, X.iloc[0]) for e in explainers)
             yield Row(f"Two {name}, {data}", ours, "Each once", sum(theirs), 1 / 1.5)
             if model is cox:
-                yield Row(
-                    "The same, if its curves cost nothing",
-                    floor(X, outcomes[1]),
-                    "Each once",
-                    sum(theirs),
-                )
+                yield Row("The same, if its curves cost nothing", floor, "Each once", sum(theirs))

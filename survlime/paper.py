@@ -63,9 +63,9 @@ class PaperMethod:
             )
         floored = np.maximum(hazards, EPSILON)
         logs = np.log(floored)
-        safe_logs = np.where(np.abs(logs) < 1e-12, EPSILON, logs)  # H = 1 is the pole of (20)
-        v = np.divide(floored, safe_logs, out=floored)  # in place, since these arrays are large
-        return np.subtract(logs, self.log_baseline, out=logs), v
+        gaps = logs - self.log_baseline
+        logs[np.abs(logs) < 1e-12] = EPSILON  # H = 1 is the pole of (20)
+        return gaps, np.divide(floored, logs, out=floored)  # in place, since these arrays are large
 
     def collapse(self, gaps: np.ndarray, v: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Return each neighbour's mean gap under the weights v**2 dt, and their total."""
