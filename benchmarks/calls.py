@@ -53,4 +53,6 @@ def run() -> Iterator[Row]:
             explaining = once(partial(explainer.explain_many, rows))
             saving = once(partial(explainer.explain_many(rows).to_json, path))
             back = once(partial(survlime.read_json, path))
-            yield Row("100 patients to JSON and back", saving + back, "Explaining them", explaining)
+            yield Row(
+                f"JSON and back, 100 patients, {name}", saving + back, "Explaining them", explaining
+            )

@@ -48,7 +48,7 @@ def stage_sums(stages: np.ndarray, rows: np.ndarray, scale: float) -> np.ndarray
     """
     from sklearn.ensemble._gradient_boosting import predict_stages
 
-    sums = np.zeros((len(rows), stages.shape[1]), order="F")
+    sums = np.zeros((len(rows), stages.shape[1]))
     predict_stages(stages, rows, scale, sums)
     return sums
 
