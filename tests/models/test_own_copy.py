@@ -55,6 +55,7 @@ def fit(name, model, X, y):
     return model.fit(X, y["time"] if name.endswith("xgboost") else y)
 
 
+@pytest.mark.filterwarnings("ignore:::lifelines")
 @pytest.mark.parametrize("name", MODELS)
 def test_fitting_the_same_object_again_changes_no_answer(name):
     X, y = cohort(effect=-1, mean=0)
